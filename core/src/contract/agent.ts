@@ -1,0 +1,101 @@
+import type { Task, TaskRepo } from './task.ts';
+
+export type Environment = Record<string, string | undefined>;
+
+export interface Command {
+  command: string;
+  args: string[];
+  /** Added to the task's environment. `undefined` removes a variable. */
+  env: Environment;
+  /** The OS keeps this command's writes inside the task, or it has no shell and its edits are held there. */
+  confined: boolean;
+}
+
+export interface Usage {
+  input_tokens?: number;
+  output_tokens?: number;
+  cost_usd?: number;
+  premium_requests?: number;
+}
+
+export type AgentFailure = 'missing' | 'login' | 'rate-limit' | 'timeout' | 'interrupted' | 'crash';
+
+/** What a provider learns from its CLI's output. For `message`, `session` and `version` the last one counts. */
+export type AgentEvent =
+  | { type: 'progress'; text: string }
+  | { type: 'message'; text: string }
+  | { type: 'session'; id: string }
+  | { type: 'version'; version: string }
+  /** Added to the usage so far. */
+  | ({ type: 'usage' } & Usage)
+  | { type: 'refused'; text: string }
+  /** The run failed, whatever the exit code. */
+  | { type: 'failure'; kind: AgentFailure; text: string; hint?: string };
+
+/** How to start the agent. It arrives holding the user's `command`, `args` and `env`; a provider appends to them. */
+export interface Launch extends Command {
+  /** Sent on stdin. Empty in an interactive run. */
+  prompt: string;
+  /** Folders and files outside the task that the agent must be able to write: its own state. */
+  stateFolders: string[];
+  /** What the agent may do, and where that falls short, a sentence each. Both go into the evidence. */
+  grants: string[];
+  limits: string[];
+  /** Reads one line of output. A throw skips the line. Without it, lines are shown and the last ones kept. */
+  readLine?(line: string, stream: 'stdout' | 'stderr'): AgentEvent[] | undefined;
+  /** Runs after the agent has ended, for facts that its output does not hold. */
+  finish?(): Promise<AgentEvent[]>;
+}
+
+export interface LaunchRequest {
+  /** The name of the chosen provider. Every other provider returns the launch as it is. */
+  provider: string;
+  model: string | undefined;
+  task: Task;
+  /** The agent's working directory: the project's worktree. */
+  root: TaskRepo;
+  /** The products' worktrees. */
+  extraRoots: TaskRepo[];
+  interactive: boolean;
+  /** This provider's earlier session in this task, to be continued. */
+  sessionId: string | undefined;
+  /** Whether `confineCommand` will confine a launch that does not confine itself. */
+  sandboxAvailable(): Promise<boolean>;
+}
+
+export interface ConfineRequest {
+  /** `probe` asks only whether a command would be confined; nothing is run. */
+  purpose: 'agent' | 'validation' | 'probe';
+  task: Task;
+  cwd: string;
+  stateFolders: string[];
+  interactive: boolean;
+}
+
+export interface AgentRun {
+  provider: string;
+  model: string | null;
+  version: string | null;
+  interactive: boolean;
+  confined: boolean;
+  grants: string[];
+  limits: string[];
+  started_at: string;
+  duration_ms: number;
+  exit_code: number | null;
+  failure: { kind: AgentFailure; message: string } | null;
+  session_id: string | null;
+  final_message: string;
+  usage: Usage;
+  refused: string[];
+  /** The private file that holds all its output. */
+  log: string;
+}
+
+/** The options that every provider takes. Core applies them; `model` arrives in the request. */
+export interface ProviderOptions {
+  command?: string;
+  args?: string[];
+  env?: Record<string, string>;
+  model?: string;
+}

@@ -1,0 +1,47 @@
+export type Integration = 'merge' | 'squash' | 'branch';
+
+/** A line for `sh -c`, or a program and its arguments. */
+export type CommandSpec = string | string[];
+
+export interface SetupConfig {
+  /** `true` detects the command and skips the step when there is none. */
+  install: boolean | CommandSpec;
+  build: boolean | CommandSpec;
+}
+
+export interface RepoConfig {
+  name: string;
+  /** The user's checkout; read from inside a task, that task's worktree of this repo. */
+  path: string;
+  /** Always the user's checkout. */
+  source: string;
+  integration_branch?: string;
+  integration: Integration;
+  setup: SetupConfig;
+  validate: CommandSpec[];
+}
+
+/** A repo as the config file or a `resolveRepos` tap gives it. */
+export interface RepoInput {
+  name: string;
+  path: string;
+  integration_branch?: string;
+  integration?: Integration;
+  setup?: Partial<SetupConfig>;
+  validate?: CommandSpec[];
+}
+
+export type PluginOptions = Record<string, unknown>;
+
+/** The config with defaults filled in and every path absolute. */
+export interface Config {
+  /** Null when the project has no config. */
+  file: string | null;
+  worktree_base: string;
+  provider?: string;
+  /** Relative to the top of the project repo. */
+  records: string | false;
+  project: RepoConfig;
+  repos: RepoConfig[];
+  plugins: Record<string, PluginOptions | boolean>;
+}

@@ -1,0 +1,57 @@
+import type { Environment } from './agent.ts';
+import type { Config, PluginOptions } from './config.ts';
+import type { Git } from './git.ts';
+import type { Hooks } from './hooks.ts';
+
+export const API_VERSION = 1;
+
+export interface Plugin<Options = PluginOptions> {
+  name: string;
+  apiVersion: number;
+  /** Makes it a provider, which takes `command`, `args`, `env` and `model` beside its own options. */
+  provider?: { command?: string };
+  /** A JSON Schema for its options. Without one it takes none. */
+  optionsSchema?: Record<string, unknown>;
+  apply(hooks: Hooks, context: PluginContext<Options>): void | Promise<void>;
+}
+
+export interface PluginContext<Options = PluginOptions> {
+  readonly options: Readonly<Options>;
+  /** Ready once `resolveRepos` has run: read it inside taps, not in `apply`. */
+  readonly config: Config;
+  /** The environment that repoyoke was given. Use it in place of `process.env`. */
+  readonly env: Environment;
+  /** A folder for this plugin's data across tasks, outside every granted root. It may not exist yet. */
+  readonly dataFolder: string;
+  /** The files of every plugin that was loaded by path. */
+  readonly pluginFiles: readonly string[];
+  /** Safe git in a folder. */
+  git(folder: string): Git;
+  /** Runs a short program to its end. It never rejects: `exitCode` is null if it did not start or was killed. */
+  exec(command: string, args: string[], options?: ExecOptions): Promise<ExecResult>;
+  /** Finds a program on PATH. */
+  which(command: string): Promise<string | null>;
+  /** Moves a file or folder under the worktree base out of the way at once, and deletes it in the background. */
+  trash(path: string): void;
+  warn(message: string): void;
+  debug(message: string): void;
+}
+
+export interface ExecOptions {
+  cwd?: string;
+  /** Added to the environment. */
+  env?: Environment;
+  input?: string;
+  timeoutMs?: number;
+}
+
+export interface ExecResult {
+  exitCode: number | null;
+  stdout: string;
+  stderr: string;
+}
+
+/** Only gives a plugin its types, so that a plain object does as well. */
+export function definePlugin<Options = PluginOptions>(plugin: Plugin<Options>): Plugin<Options> {
+  return plugin;
+}

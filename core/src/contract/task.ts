@@ -1,0 +1,100 @@
+import type { Environment } from './agent.ts';
+import type { CommandSpec, Integration, SetupConfig } from './config.ts';
+import type { Git, GitConfigEntry, Head, Inventory, RawPath } from './git.ts';
+
+/** One repo of a task, as plugins see it. */
+export interface TaskRepo {
+  /** `project` for the project repo. */
+  readonly name: string;
+  readonly isProject: boolean;
+  /** The real path of the worktree. */
+  readonly path: string;
+  /** The user's checkout, or the bare repository. */
+  readonly source: string;
+  readonly bare: boolean;
+  /** The git folder that all worktrees of the repo share. */
+  readonly commonDir: string;
+  /** This worktree's own git folder. */
+  readonly gitDir: string;
+  /** `exec/<task>`. */
+  readonly branch: string;
+  readonly integrationBranch: string;
+  readonly integration: Integration;
+  /** The commit of the integration branch that the task last took in. */
+  readonly base: string;
+  readonly setup: SetupConfig;
+  readonly validate: CommandSpec[];
+  /** Git in the worktree. Filters and merge drivers added since the last passed check do not run. */
+  readonly git: Git;
+  /** Git in the user's checkout, as safe as `git`. It takes no optional lock there. */
+  readonly sourceGit: Git;
+  /** `app1:src/a.ts` for a product, the bare text for the project. */
+  label(text: string): string;
+  /** Whether the `.git` pointer is the plain file that git wrote, and git's record points back at the worktree. */
+  isLinked(): boolean;
+  /** A merge, rebase, cherry-pick, revert, `am` or bisect that is under way in the worktree. */
+  operation(): string | undefined;
+  // The next three are read once and shared, until something runs that could change them.
+  head(): Promise<Head>;
+  /** The config of every scope as git sees it in the worktree, with includes followed. */
+  gitConfig(): Promise<GitConfigEntry[]>;
+  inventory(): Promise<Inventory>;
+}
+
+/** A JSON value kept for one task and plugin, outside every granted root and replaced atomically. */
+export interface Storage<Value> {
+  read(): Value | undefined;
+  write(value: Value): void;
+}
+
+export interface Task {
+  readonly id: string;
+  /** `<worktree_base>/<task>`. Without products it is the only worktree. */
+  readonly folder: string;
+  /** The task's private folder under `<worktree_base>/.repoyoke`. */
+  readonly stateFolder: string;
+  /** In landing order: products as declared, then the project. */
+  readonly repos: readonly TaskRepo[];
+  readonly project: TaskRepo;
+  readonly prompt: string | null;
+  /** The environment of the agent, set-up and validations. */
+  readonly env: Environment;
+  /** `name` is the plugin's name, with any suffix that it likes. */
+  storage<Value>(name: string): Storage<Value>;
+  /** Shows a warning and keeps it for the evidence. Repeats are dropped. */
+  warn(message: string): void;
+  /** Hides secrets from the environment, the config and URLs. */
+  redact(text: string): string;
+  /** `redact`, and replaces this machine's paths, for text that is committed or sent. */
+  portable(text: string): string;
+}
+
+/** A guard's objection. Give `rawPath` for a file, or `subject` (such as `HEAD` or `config`) for anything else. */
+export interface FindingInput {
+  rawPath?: RawPath;
+  /** A file's path may stand here too. */
+  subject?: string;
+  message: string;
+  /**
+   * Names the exact content objected to: `accept` holds only while it stays the same. For a changed file it defaults
+   * to the file's mode and blob, otherwise to the message.
+   */
+  fingerprint?: string;
+  /** A patch for the hand-off, when the snapshot does not show the change, as for an ignored file. */
+  diff?: string;
+}
+
+export interface Finding {
+  /** `app1:package.json`, `app1:HEAD`; the project's have no prefix. */
+  id: string;
+  guard: string;
+  message: string;
+  repo: string;
+  /** `file` for a path, `state` for anything else, `crash` when the guard itself failed. */
+  kind: 'file' | 'state' | 'crash';
+  rawPath?: RawPath;
+  fingerprint: string;
+  diff?: string;
+  /** It was raised on the tree that landing would produce, not on the worktree. */
+  merged?: boolean;
+}

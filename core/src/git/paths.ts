@@ -1,0 +1,27 @@
+import type { RawPath } from '../contract/git.ts';
+
+/** For people and patterns. Bytes that are not UTF-8 do not survive it. */
+export function displayPath(path: RawPath): string {
+  return Buffer.from(path, 'latin1').toString();
+}
+
+export function rawPathOf(text: string): RawPath {
+  return Buffer.from(text).toString('latin1');
+}
+
+/** For `node:fs`. */
+export function diskPath(root: string, path: RawPath): Buffer {
+  return Buffer.from(`${rawPathOf(root)}/${path}`, 'latin1');
+}
+
+/** For the stdin of a `-z` command. */
+export function nulTerminated(fields: Iterable<RawPath>): Buffer {
+  return Buffer.from(Array.from(fields, (field) => `${field}\0`).join(''), 'latin1');
+}
+
+/** `a/b/c` gives `a` and `a/b`. */
+export function parentsOf(path: RawPath): RawPath[] {
+  const parents: RawPath[] = [];
+  for (let end = path.indexOf('/'); end !== -1; end = path.indexOf('/', end + 1)) parents.push(path.slice(0, end));
+  return parents;
+}

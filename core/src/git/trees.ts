@@ -1,0 +1,80 @@
+import type { CountedChange, Git, RawPath, TreeChange, TreeEntry } from '../contract/git.ts';
+import { nulTerminated } from './paths.ts';
+
+export type Entries = Map<RawPath, TreeEntry>;
+
+const DIFF = ['diff-tree', '-r', '-z', '--raw', '--no-renames', '--no-abbrev', '--ignore-submodules=none'];
+
+export const SUBMODULE_MODE = '160000';
+
+export function sameEntry(a: TreeEntry | null | undefined, b: TreeEntry | null | undefined): boolean {
+  return a?.id === b?.id && a?.mode === b?.mode;
+}
+
+export async function diffTrees(git: Git, from: string, to: string): Promise<TreeChange[]> {
+  return from === to ? [] : parseRaw(await git.fields([...DIFF, from, to]));
+}
+
+/** `diffTrees` with line counts, which cost a read of every changed file. */
+export async function countChanges(git: Git, from: string, to: string): Promise<CountedChange[]> {
+  const fields = await git.fields([...DIFF, '--numstat', from, to], { config: { 'core.bigFileThreshold': '8m' } });
+  const changes = parseRaw(fields);
+  const counts = fields.slice(changes.length * 2);
+  return changes.map((change, position) => {
+    const [added, removed] = (counts[position] ?? '').split('\t');
+    return { ...change, added: lineCount(added), removed: lineCount(removed) };
+  });
+}
+
+/** The entries of an index. A path in conflict appears once. */
+export async function readIndex(git: Git, index: string): Promise<Entries> {
+  const entries: Entries = new Map();
+  for (const field of await git.fields(['ls-files', '-s', '-z'], { env: { GIT_INDEX_FILE: index } })) {
+    const tab = field.indexOf('\t');
+    entries.set(field.slice(tab + 1), { mode: field.slice(0, 6), id: field.slice(7, tab - 2) });
+  }
+  return entries;
+}
+
+/** Sets each path of an index to its `after`. */
+export async function applyToIndex(git: Git, index: string, changes: TreeChange[]): Promise<void> {
+  if (changes.length === 0) return;
+  const lines = changes.map(({ rawPath, before, after }) =>
+    after ? `${after.mode} ${after.id}\t${rawPath}` : `0 ${before?.id}\t${rawPath}`,
+  );
+  await git.bytes(['update-index', '-z', '--index-info'], {
+    input: nulTerminated(lines),
+    env: { GIT_INDEX_FILE: index },
+  });
+}
+
+export function diffEntries(from: Entries, to: Entries): TreeChange[] {
+  const changes: TreeChange[] = [];
+  for (const [rawPath, before] of from) if (!to.has(rawPath)) changes.push({ rawPath, before, after: null });
+  for (const [rawPath, after] of to) {
+    const before = from.get(rawPath) ?? null;
+    if (!sameEntry(before, after)) changes.push({ rawPath, before, after });
+  }
+  return changes;
+}
+
+function parseRaw(fields: string[]): TreeChange[] {
+  const changes: TreeChange[] = [];
+  for (let at = 0; fields[at]?.startsWith(':'); at += 2) {
+    const [modeBefore, modeAfter, idBefore, idAfter] = fields[at]!.slice(1).split(' ');
+    changes.push({
+      rawPath: fields[at + 1]!,
+      before: entry(modeBefore!, idBefore!),
+      after: entry(modeAfter!, idAfter!),
+    });
+  }
+  return changes;
+}
+
+function entry(mode: string, id: string): TreeEntry | null {
+  return mode === '000000' ? null : { mode, id };
+}
+
+function lineCount(text: string | undefined): number | null {
+  return text === '-' ? null : Number(text);
+}

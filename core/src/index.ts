@@ -1,0 +1,19 @@
+export type * from './contract/agent.ts';
+export type * from './contract/command.ts';
+export type * from './contract/config.ts';
+export type * from './contract/git.ts';
+export type * from './contract/hooks.ts';
+export * from './contract/plugin.ts';
+export type * from './contract/project.ts';
+export type * from './contract/report.ts';
+export type * from './contract/task.ts';
+export { EXIT_CODES, isRepoyokeError, messageOf, RepoyokeError } from './errors.ts';
+
+// What plugins commonly need, so that each does not write it again.
+export { DISPOSABLE_FOLDERS } from './git/inventory.ts';
+export { diskPath, displayPath, nulTerminated, parentsOf, rawPathOf } from './git/paths.ts';
+export { countChanges, diffTrees, SUBMODULE_MODE } from './git/trees.ts';
+export { copyIndex, ifPresent, isInside, listFolder, lstatIfPresent, readIfPresent } from './support/files.ts';
+export { realPath, statSignature, writePrivateFile } from './support/files.ts';
+export { table } from './support/table.ts';
+export { listSome, plural, printable, printableLine, showCommand } from './support/text.ts';

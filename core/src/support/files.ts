@@ -1,0 +1,88 @@
+import { copyFileSync, cpSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { realpathSync, renameSync, rmdirSync, rmSync, statSync, utimesSync } from 'node:fs';
+import type { BigIntStats, PathLike } from 'node:fs';
+import { basename, dirname, join, relative, sep } from 'node:path';
+import { writeFileSync } from 'atomically';
+
+export function errorCode(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+/** Undefined when the path, or a folder on the way to it, is not there. */
+export function ifPresent<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+export function lstatIfPresent(path: PathLike): BigIntStats | undefined {
+  return ifPresent(() => lstatSync(path, { bigint: true, throwIfNoEntry: false }));
+}
+
+export function readIfPresent(path: string): string | undefined {
+  return ifPresent(() => readFileSync(path, 'utf8'));
+}
+
+export function listFolder(path: string): string[] {
+  return ifPresent(() => readdirSync(path)) ?? [];
+}
+
+/** Changes whenever the file does: a program can set an mtime, but not a ctime. */
+export function statSignature(path: PathLike): string {
+  const stats = lstatIfPresent(path);
+  return stats ? `${stats.ino}:${stats.size}:${stats.ctimeNs}` : 'absent';
+}
+
+/** Replaces a file in one step, readable by its owner alone. `durable` also outlasts a power cut. */
+export function writePrivateFile(path: string, content: string | Uint8Array, { durable = false } = {}): void {
+  writeFileSync(path, content, { mode: 0o600, chown: false, fsync: durable, timeout: 0 });
+}
+
+/** Git re-reads the files that are as new as the index, so a copy must not look newer than its original. */
+export function copyIndex(from: string, to: string): void {
+  const { mtimeMs } = statSync(from);
+  const partial = `${to}.${process.pid}.partial`;
+  copyFileSync(from, partial);
+  utimesSync(partial, Math.floor(mtimeMs / 1000), Math.floor(mtimeMs / 1000));
+  renameSync(partial, to);
+}
+
+export function movePath(from: string, to: string): void {
+  mkdirSync(dirname(to), { recursive: true });
+  renameSync(from, to);
+}
+
+export function copyTree(from: string, to: string): void {
+  cpSync(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
+}
+
+export function removeIfEmpty(folder: string): void {
+  try {
+    rmdirSync(folder);
+  } catch (error) {
+    if (!['ENOENT', 'ENOTEMPTY', 'EEXIST', 'ENOTDIR'].includes(errorCode(error) ?? '')) throw error;
+  }
+}
+
+export function removeFile(path: PathLike): void {
+  rmSync(path, { force: true });
+}
+
+/** The real path, also of something that does not exist yet. */
+export function realPath(path: string): string {
+  return existsSync(path) ? realpathSync.native(path) : join(realPath(dirname(path)), basename(path));
+}
+
+/** True for the folder itself too. */
+export function isInside(path: string, folder: string): boolean {
+  const way = relative(folder, path);
+  return way !== '..' && !way.startsWith(`..${sep}`);
+}
+
+/** A folder and all above it, nearest first. */
+export function foldersUpFrom(folder: string): string[] {
+  return dirname(folder) === folder ? [folder] : [folder, ...foldersUpFrom(dirname(folder))];
+}

@@ -1,0 +1,42 @@
+import { stripVTControlCharacters } from 'node:util';
+import { closest, distance } from 'fastest-levenshtein';
+import type { CommandSpec } from '../contract/config.ts';
+
+// Control characters but for tab and newline, and the marks that reorder text.
+const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Text that cannot steer a terminal. */
+export function printable(text: string): string {
+  return stripVTControlCharacters(text).replaceAll('\r\n', '\n').replace(UNPRINTABLE, '\ufffd');
+}
+
+/** `printable`, for a name that must stay on its line. */
+export function printableLine(text: string): string {
+  return printable(text).replaceAll('\n', '\\n').replaceAll('\t', '\\t');
+}
+
+/** A command as a person could paste it. For display only: nothing runs this string. */
+export function showCommand(command: CommandSpec): string {
+  if (typeof command === 'string') return command;
+  const quote = (word: string): string =>
+    /^[\p{L}\p{N}_@%+=:,./-]+$/u.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+  return command.map(quote).join(' ');
+}
+
+export function plural(count: number, noun: string, nouns = `${noun}s`): string {
+  return `${count.toLocaleString('en')} ${count === 1 ? noun : nouns}`;
+}
+
+/** The first few items, and how many more there are. */
+export function listSome(items: readonly string[], most = 5): string {
+  const rest = items.length - most;
+  return items.slice(0, most).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+/** ` Did you mean "x"?`, or nothing when no choice is near. */
+export function didYouMean(word: string, choices: readonly string[]): string {
+  if (choices.length === 0) return '';
+  const nearest = closest(word, choices);
+  const near = distance(word.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, word.length / 3);
+  return near ? ` Did you mean "${nearest}"?` : '';
+}

@@ -1,0 +1,3 @@
+import { definePlugin } from '@repoyoke/core';
+
+export default definePlugin({ name: 'sandbox', apiVersion: 1, apply() {} });
