@@ -1,3 +1,60 @@
-import { definePlugin } from '@repoyoke/core';
+import { dirname, resolve } from 'node:path';
+import { definePlugin, RepoyokeError } from '@repoyoke/core';
+import type { CommandSpec, Launch, ProviderOptions } from '@repoyoke/core';
 
-export default definePlugin({ name: 'command', apiVersion: 1, apply() {} });
+export interface CommandOptions extends ProviderOptions {
+  run?: CommandSpec;
+}
+
+const STARTS_WITH_RELATIVE_PATH = /^\.{1,2}\//;
+
+/** A relative program is taken from the user's checkout, since an agent can rewrite the worktree's copy. */
+function withProgram(launch: Launch, run: CommandSpec, folder: string): Launch {
+  if (typeof run !== 'string') {
+    const [program = '', ...args] = run;
+    const command = program.includes('/') ? resolve(folder, program) : program;
+    return { ...launch, command, args: [...args, ...launch.args] };
+  }
+  const line = run.trimStart().replace(STARTS_WITH_RELATIVE_PATH, (start) => `"$REPOYOKE_CONFIG_FOLDER"/${start}`);
+  return { ...launch, command: 'sh', args: ['-c', line, 'sh', ...launch.args] };
+}
+
+export default definePlugin<CommandOptions>({
+  name: 'command',
+  apiVersion: 1,
+  provider: {},
+  optionsSchema: {
+    type: 'object',
+    additionalProperties: false,
+    properties: {
+      run: {
+        description:
+          "The agent: a program and its arguments, or a line for `sh -c`. A relative program starts at the config file's folder.",
+        type: ['string', 'array'],
+        minLength: 1,
+        minItems: 1,
+        items: { type: 'string' },
+      },
+    },
+  },
+  apply(hooks, context) {
+    hooks.buildProviderArgs.tap('command', (launch, { provider, model }) => {
+      if (provider !== 'command') return launch;
+      const { run, command } = context.options;
+      if (!run && !command) {
+        throw new RepoyokeError('usage', 'The provider "command" has nothing to run.', {
+          hints: [
+            'In the config: plugins: { command: { run: [./agent.sh] } }',
+            `For one run: --plugin 'command={"run":["./agent.sh"]}'`,
+          ],
+        });
+      }
+      const { file, project } = context.config;
+      const folder = file ? dirname(file) : project.source;
+      return {
+        ...(run ? withProgram(launch, run, folder) : launch),
+        env: { REPOYOKE_CONFIG_FOLDER: folder, ...(model && { REPOYOKE_MODEL: model }), ...launch.env },
+      };
+    });
+  },
+});
