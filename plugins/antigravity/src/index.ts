@@ -1,3 +1,10 @@
-import { definePlugin } from '@repoyoke/core';
+import { defineCliProvider } from '@repoyoke/provider-kit';
 
-export default definePlugin({ name: 'antigravity', apiVersion: 1, apply() {} });
+export default defineCliProvider({
+  name: 'antigravity',
+  command: 'agy',
+  install: 'Install the Antigravity CLI: https://antigravity.google/docs/cli',
+  login: 'Start `agy` once by hand and log in.',
+  verified: null,
+  load: () => import('./driver.ts'),
+});

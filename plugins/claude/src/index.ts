@@ -1,3 +1,11 @@
-import { definePlugin } from '@repoyoke/core';
+import { ALLOW_VALIDATE, defineCliProvider } from '@repoyoke/provider-kit';
 
-export default definePlugin({ name: 'claude', apiVersion: 1, apply() {} });
+export default defineCliProvider({
+  name: 'claude',
+  command: 'claude',
+  install: 'npm install --global @anthropic-ai/claude-code',
+  login: 'Log in with `claude auth login`, or set ANTHROPIC_API_KEY.',
+  verified: '2.1.358',
+  options: ALLOW_VALIDATE,
+  load: () => import('./driver.ts'),
+});

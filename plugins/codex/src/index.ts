@@ -1,3 +1,16 @@
-import { definePlugin } from '@repoyoke/core';
+import { defineCliProvider } from '@repoyoke/provider-kit';
 
-export default definePlugin({ name: 'codex', apiVersion: 1, apply() {} });
+export default defineCliProvider({
+  name: 'codex',
+  command: 'codex',
+  install: 'npm install --global @openai/codex',
+  login: 'Log in with `codex login`.',
+  verified: '0.177.4',
+  options: {
+    network: {
+      type: 'boolean',
+      description: "Lets commands use the network. Without it, codex's sandbox also fails Node's `execSync`.",
+    },
+  },
+  load: () => import('./driver.ts'),
+});

@@ -1,3 +1,11 @@
-import { definePlugin } from '@repoyoke/core';
+import { ALLOW_VALIDATE, defineCliProvider } from '@repoyoke/provider-kit';
 
-export default definePlugin({ name: 'opencode', apiVersion: 1, apply() {} });
+export default defineCliProvider({
+  name: 'opencode',
+  command: 'opencode',
+  install: 'npm install --global opencode-ai',
+  login: 'Log in with `opencode auth login`.',
+  verified: '1.19.5',
+  options: ALLOW_VALIDATE,
+  load: () => import('./driver.ts'),
+});

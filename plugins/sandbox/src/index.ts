@@ -1,3 +1,80 @@
-import { definePlugin } from '@repoyoke/core';
+import { definePlugin, RepoyokeError } from '@repoyoke/core';
+import type { Diagnosis } from '@repoyoke/core';
+import { probeBubblewrap } from '@repoyoke/provider-kit';
+import type { Bubblewrap } from '@repoyoke/provider-kit';
 
-export default definePlugin({ name: 'sandbox', apiVersion: 1, apply() {} });
+export interface SandboxOptions {
+  writable?: string[];
+  required?: boolean;
+}
+
+const GRANT =
+  "Edits and commands in the task's worktrees, a private /tmp, the tool caches and its own state (bubblewrap).";
+const LIMIT =
+  "The sandbox confines writes only: the user's files can be read, and the network and local sockets reached.";
+
+/** After every provider, whenever it was loaded. */
+const LAST = { name: 'sandbox', stage: 100 };
+
+function diagnosis({ program, obstacle }: Bubblewrap, required = false): Diagnosis {
+  if (!obstacle) return { subject: 'sandbox', status: 'ok', detail: `bubblewrap works (${program}).` };
+  const effect = required ? 'No agent or validation will run' : 'Validations and `command` agents are not confined';
+  const detail = `${effect}, because ${obstacle.cause}.`;
+  return { subject: 'sandbox', status: required ? 'problem' : 'warning', detail, hint: obstacle.remedy };
+}
+
+export default definePlugin<SandboxOptions>({
+  name: 'sandbox',
+  apiVersion: 1,
+  optionsSchema: {
+    type: 'object',
+    additionalProperties: false,
+    properties: {
+      writable: {
+        description: "More folders or files that may be written. Relative paths start at the config file's folder.",
+        type: 'array',
+        items: { type: 'string', minLength: 1 },
+      },
+      required: {
+        description: 'Refuses to run an agent or a validation where bubblewrap does not work.',
+        type: 'boolean',
+      },
+    },
+  },
+  apply(hooks, context) {
+    const { required, writable = [] } = context.options;
+
+    async function findBubblewrap(): Promise<Bubblewrap> {
+      const found = await probeBubblewrap(context);
+      if (!found.obstacle || !required) return found;
+      const { cause, remedy } = found.obstacle;
+      throw new RepoyokeError('refused', `The sandbox is required, but ${cause}.`, {
+        reason: 'no-sandbox',
+        hints: [remedy],
+      });
+    }
+
+    hooks.buildProviderArgs.tapPromise(LAST, async (launch) => {
+      if (launch.confined && !required) return launch;
+      const { obstacle } = await findBubblewrap();
+      if (launch.confined || obstacle) return launch;
+      const more = writable.length > 0 ? [`Writes to ${writable.join(', ')}.`] : [];
+      return { ...launch, grants: [GRANT, ...more, ...launch.grants], limits: [LIMIT, ...launch.limits] };
+    });
+
+    hooks.confineCommand.tapPromise('sandbox', async (command, request) => {
+      if (command.confined) return command;
+      const { program, obstacle } = await findBubblewrap();
+      if (request.purpose === 'probe') return { ...command, confined: !obstacle };
+      if (obstacle) {
+        const subject = request.purpose === 'agent' ? 'The agent runs' : 'Validations run';
+        request.task.warn(`${subject} without a sandbox, because ${obstacle.cause}. ${obstacle.remedy}`);
+        return command;
+      }
+      const { wrap } = await import('./wrap.ts');
+      return wrap(program, command, request, context);
+    });
+
+    hooks.diagnose.tapPromise('sandbox', async ({ add }) => add(diagnosis(await probeBubblewrap(context), required)));
+  },
+});

@@ -1,0 +1,59 @@
+import { randomUUID } from 'node:crypto';
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Environment, Launch } from '@repoyoke/core';
+import { hasFlag, homeFolder, instructionsFile } from '@repoyoke/provider-kit';
+import type { CliRun, Driver } from '@repoyoke/provider-kit';
+import { createReader } from './events.ts';
+
+/** The rest of copilot's folder holds its settings, hooks and plugins, and stays read-only. */
+const STATE = ['session-state', 'logs'];
+
+const SAVED_APPROVALS = 'Commands that the user has approved for good in copilot are allowed too.';
+
+function liftsChecks(args: string[]): boolean {
+  const allowsShell = hasFlag(args, '--allow-tool') && args.some((arg) => /(^|[=,])shell\b/.test(arg));
+  return allowsShell || hasFlag(args, '--allow-all', '--allow-all-paths', '--allow-all-tools', '--yolo');
+}
+
+function shellArgs({ confinement, allowedCommands, lifted }: CliRun): string[] {
+  if (confinement === 'outer-sandbox') return ['--allow-tool=shell'];
+  const allowed = allowedCommands.map((line) => `--allow-tool=shell(${line})`);
+  return ['--disallow-temp-dir', ...(allowed.length > 0 || lifted ? allowed : ['--deny-tool=shell'])];
+}
+
+/** Copilot reads further instructions only from files named and placed like this. */
+function instructionsEnv(file: string | undefined, { scratch, env }: CliRun): Environment {
+  if (!file) return {};
+  cpSync(file, join(scratch, '.github/instructions/task.instructions.md'));
+  return {
+    COPILOT_CUSTOM_INSTRUCTIONS_DIRS: [env.COPILOT_CUSTOM_INSTRUCTIONS_DIRS, scratch].filter(Boolean).join(','),
+  };
+}
+
+function complete(launch: Launch, run: CliRun): Launch {
+  const { extraRoots, model, sessionId, interactive, env, scratch } = run;
+  const session = sessionId ?? randomUUID();
+  const usageFile = join(scratch, 'usage.json');
+  const folder = env.COPILOT_HOME || homeFolder(env, '.copilot');
+  return {
+    ...launch,
+    args: [
+      ...launch.args,
+      ...(interactive ? [] : ['--output-format', 'json', '--no-ask-user']),
+      '--allow-tool=write',
+      '--deny-tool=write(.git)',
+      ...shellArgs(run),
+      ...extraRoots.map((repo) => `--add-dir=${repo.path}`),
+      `--usage-output-file=${usageFile}`,
+      ...(model ? ['--model', model] : []),
+      sessionId ? `--resume=${session}` : `--session-id=${session}`,
+    ],
+    env: { ...launch.env, ...instructionsEnv(instructionsFile(launch), run), COPILOT_ALLOW_ALL: undefined },
+    stateFolders: [...launch.stateFolders, ...STATE.map((name) => join(folder, name)), scratch],
+    limits: [...launch.limits, ...(run.allowedCommands.length > 0 ? [SAVED_APPROVALS] : [])],
+    ...createReader(session, usageFile),
+  };
+}
+
+export const driver: Driver = { complete, liftsChecks };

@@ -1,0 +1,73 @@
+import { readIfPresent } from '@repoyoke/core';
+import type { AgentEvent, Launch } from '@repoyoke/core';
+import { failure, jsonLines, said, toolCall } from '@repoyoke/provider-kit';
+
+type Event =
+  | { type: 'user.message' }
+  | { type: 'assistant.message'; data: { content?: string } }
+  | {
+      type: 'tool.execution_start';
+      data: { toolCallId: string; toolName: string; arguments?: Record<string, unknown> };
+    }
+  | { type: 'tool.execution_complete'; data: { toolCallId: string; error?: { code?: string; message: string } } }
+  | { type: 'session.error'; data: { errorType?: string; message?: string; statusCode?: number } }
+  | { type: 'result'; sessionId: string; exitCode?: number; usage?: { premiumRequests?: number } };
+
+interface UsageFile {
+  modelMetrics?: Record<string, { usage: { inputTokens: number; outputTokens: number } }>;
+}
+
+function readTokens(file: string): AgentEvent[] {
+  const { modelMetrics = {} }: UsageFile = JSON.parse(readIfPresent(file) || '{}');
+  return Object.values(modelMetrics).map(({ usage }) => ({
+    type: 'usage',
+    input_tokens: usage.inputTokens,
+    output_tokens: usage.outputTokens,
+  }));
+}
+
+/** `sessionId` is the one that the launch asked for: the stream names it only at the end, which a timeout never sees. */
+export function createReader(sessionId: string, usageFile: string): Pick<Launch, 'readLine' | 'finish'> {
+  const running = new Map<string, string>();
+  // Copilot gets over some errors, so one counts only if no good result follows.
+  let lastError: AgentEvent[] = [];
+
+  function readEvent(event: Event): AgentEvent[] {
+    switch (event.type) {
+      case 'user.message':
+        return [{ type: 'session', id: sessionId }];
+      case 'assistant.message':
+        return said(event.data.content);
+      case 'tool.execution_start': {
+        const text = toolCall(event.data.toolName, event.data.arguments);
+        running.set(event.data.toolCallId, text);
+        return [{ type: 'progress', text }];
+      }
+      case 'tool.execution_complete': {
+        const { toolCallId, error } = event.data;
+        const call = running.get(toolCallId);
+        running.delete(toolCallId);
+        return error?.code === 'denied' ? [{ type: 'refused', text: call ?? error.message }] : [];
+      }
+      case 'session.error':
+        lastError = [failure(`${event.data.message} (${event.data.errorType})`, event.data.statusCode)];
+        return [];
+      case 'result':
+        if (event.exitCode === 0) lastError = [];
+        return [
+          { type: 'session', id: event.sessionId },
+          { type: 'usage', premium_requests: event.usage?.premiumRequests },
+        ];
+      default:
+        return [];
+    }
+  }
+
+  /** Before a session starts, an error is plain text. */
+  function readText(line: string): AgentEvent[] {
+    if (line.startsWith('Error: ')) lastError = [failure(line)];
+    return [];
+  }
+
+  return { readLine: jsonLines(readEvent, readText), finish: async () => [...lastError, ...readTokens(usageFile)] };
+}

@@ -1,0 +1,67 @@
+import { messageOf, RepoyokeError } from '@repoyoke/core';
+import type { CliRun } from '@repoyoke/provider-kit';
+import merge from 'deepmerge';
+import stripJsonComments from 'strip-json-comments';
+
+/** By tool, then by pattern. The last rule that matches wins. */
+type Permissions = Record<string, Record<string, 'allow' | 'deny'>>;
+
+interface Config {
+  default_agent?: string;
+  instructions?: string[];
+  permission?: Permissions;
+  agent?: Record<string, { permission: Permissions }>;
+}
+
+const GIT_POINTERS: Permissions[string] = { '.git': 'deny', '*/.git': 'deny' };
+
+function readUserConfig(text = ''): Config {
+  try {
+    return { ...JSON.parse(stripJsonComments(text, { trailingCommas: true }).trim() || '{}') };
+  } catch (error) {
+    // The parser quotes the text around the fault, which may be a key.
+    const where = /position \d+/.exec(messageOf(error))?.[0];
+    throw new RepoyokeError('config', `OPENCODE_CONFIG_CONTENT is not valid JSON${where ? ` at ${where}` : ''}.`, {
+      hints: ['Mend or unset the variable, then resume the task.'],
+    });
+  }
+}
+
+function only(patterns: string[]): Permissions[string] {
+  // The default is to ask, and a question ends a run that has no terminal.
+  return { '*': 'deny', ...Object.fromEntries(patterns.map((pattern) => [pattern, 'allow'])) };
+}
+
+function grants({ confinement, extraRoots, allowedCommands }: CliRun): Permissions {
+  const sandboxed = confinement === 'outer-sandbox';
+  const folders = [...extraRoots.map((repo) => repo.path), ...(sandboxed ? ['/tmp'] : [])];
+  const rules: Permissions = {
+    external_directory: only(folders.map((folder) => `${folder}/*`)),
+    // A subagent has permissions of its own.
+    ...(!sandboxed && { bash: only(allowedCommands), task: only([]) }),
+  };
+  // Merging keeps a key where the user's config first had it, so that a later rule of theirs could win. A tool's name is
+  // a pattern too, and under a spelling of their own these rules come last.
+  const last = Object.fromEntries(
+    Object.entries({ ...rules, edit: GIT_POINTERS }).map(([tool, rule]) => [`${tool}*`, rule]),
+  );
+  return { ...rules, ...last };
+}
+
+/** The user's `OPENCODE_CONFIG_CONTENT` with the grant in it, and the agent that the grant is for. */
+export function grantedConfig(
+  run: CliRun,
+  chosenAgent?: string,
+  instructions?: string,
+): { agent: string; content: string } {
+  const user = readUserConfig(run.env.OPENCODE_CONFIG_CONTENT);
+  const agent = chosenAgent ?? user.default_agent ?? 'build';
+  const permission = grants(run);
+  // The agent's own rules are the strongest. Those at the top reach the other agents.
+  const ours = {
+    permission,
+    agent: { [agent]: { permission } },
+    ...(instructions && { instructions: [instructions] }),
+  };
+  return { agent, content: JSON.stringify(merge<Config>(user, ours)) };
+}

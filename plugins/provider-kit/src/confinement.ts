@@ -1,0 +1,41 @@
+import type { PluginContext } from '@repoyoke/core';
+import { probeBubblewrap } from './bubblewrap.ts';
+import type { CliOptions, Confinement, Driver, Obstacle } from './contract.ts';
+
+export interface Plan {
+  confinement: Confinement;
+  /** Why there is no OS sandbox. */
+  obstacle?: Obstacle;
+  /** The user's `args` switch the CLI's own checks off. */
+  lifted: boolean;
+}
+
+const SWITCHED_OFF: Obstacle = {
+  cause: 'the sandbox plugin is off',
+  remedy: 'Remove `sandbox: false` from the plugins.',
+};
+
+/** The strongest confinement that works here. `doctor` and a run both ask this, so that they cannot disagree. */
+export async function planConfinement<Options extends CliOptions>(
+  driver: Driver<Options>,
+  context: PluginContext<Options>,
+  sandboxAvailable: () => Promise<boolean>,
+): Promise<Plan> {
+  const lifted = driver.liftsChecks?.(context.options.args ?? []) ?? false;
+  if (driver.probeOwnSandbox && !lifted) {
+    const obstacle = await driver.probeOwnSandbox(context);
+    return { confinement: obstacle ? 'edits-only' : 'own-sandbox', obstacle, lifted };
+  }
+  if (await sandboxAvailable()) return { confinement: 'outer-sandbox', lifted };
+  return { confinement: 'edits-only', obstacle: (await probeBubblewrap(context)).obstacle ?? SWITCHED_OFF, lifted };
+}
+
+/** What the agent is left with when there is no OS sandbox, as a sentence. */
+export function shortfall(name: string, driver: Pick<Driver, 'withoutSandbox'>, { lifted, obstacle }: Plan): string {
+  const cause = obstacle?.cause;
+  if (lifted) return `${name} can write anywhere: its args switch its own checks off, and ${cause}.`;
+  if (driver.withoutSandbox === 'refused') return `${name} can neither edit nor run commands, because ${cause}.`;
+  if (driver.withoutSandbox === 'unconfined')
+    return `Nothing holds the writes of ${name} in the task, because ${cause}.`;
+  return `${name} gets edits only and no shell, because ${cause}.`;
+}

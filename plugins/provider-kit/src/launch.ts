@@ -1,0 +1,83 @@
+import { RepoyokeError, showCommand } from '@repoyoke/core';
+import type { AgentEvent, Launch, LaunchRequest, PluginContext, Task } from '@repoyoke/core';
+import { planConfinement, shortfall } from './confinement.ts';
+import type { Plan } from './confinement.ts';
+import type { AgentCli, CliOptions, Driver } from './contract.ts';
+import { askVersion, makeScratch, removeScratch } from './version.ts';
+
+/** In an allow rule these would make a pattern of a command, or end the rule. */
+const RULE_SYNTAX = /[*?()\n]/;
+
+function validateCommands(task: Task): string[] {
+  const lines = new Set(task.repos.flatMap((repo) => repo.validate.map(showCommand)));
+  const unfit = [...lines].filter((line) => RULE_SYNTAX.test(line));
+  for (const line of unfit) task.warn(`The agent may not run \`${line}\`: no allow rule can name it exactly.`);
+  return [...lines].filter((line) => !unfit.includes(line));
+}
+
+function withoutSandbox<Options extends CliOptions>(
+  launch: Launch,
+  { name }: AgentCli<Options>,
+  driver: Driver<Options>,
+  plan: Plan,
+  task: Task,
+  commands: string[],
+): Launch {
+  const limit = shortfall(name, driver, plan);
+  const { remedy } = plan.obstacle!;
+  if (driver.withoutSandbox === 'refused' && !plan.lifted) {
+    throw new RepoyokeError('refused', limit, { reason: 'no-sandbox', hints: [remedy] });
+  }
+  task.warn(`${limit} ${remedy}`);
+  const limits = [...launch.limits, limit];
+  if (plan.lifted || driver.withoutSandbox) return { ...launch, limits };
+  const grants = [...launch.grants, "Edits in the task's worktrees, held there by the CLI's own path checks."];
+  if (commands.length === 0) return { ...launch, grants, limits, confined: true };
+  const list = commands.map((line) => `\`${line}\``).join(', ');
+  return {
+    ...launch,
+    prompt: launch.prompt && `${launch.prompt}\n\nThe only commands that you may run are, exactly: ${list}.\n`,
+    grants: [...grants, `These commands: ${list}.`],
+    limits: [...limits, 'The allowed commands run code that the agent wrote, and nothing confines them.'],
+  };
+}
+
+function withNextStep(event: AgentEvent, login: string): AgentEvent {
+  return event.type === 'failure' && event.kind === 'login' ? { hint: login, ...event } : event;
+}
+
+/** Chooses the confinement, lets the driver spell it, and adds what every CLI needs around that. */
+export async function buildLaunch<Options extends CliOptions>(
+  cli: AgentCli<Options>,
+  given: Launch,
+  request: LaunchRequest,
+  context: PluginContext<Options>,
+): Promise<Launch> {
+  const { task } = request;
+  const { driver } = await cli.load();
+  const plan = await planConfinement(driver, context, request.sandboxAvailable);
+  const { confinement, lifted } = plan;
+  const allowedCommands = confinement === 'edits-only' && context.options.allow_validate ? validateCommands(task) : [];
+  const planned =
+    confinement === 'edits-only'
+      ? withoutSandbox(given, cli, driver, plan, task, allowedCommands)
+      : { ...given, confined: confinement === 'own-sandbox' };
+
+  const scratch = makeScratch(context.env);
+  const env = { ...task.env, ...given.env };
+  const launch = driver.complete(planned, { ...request, context, env, confinement, lifted, allowedCommands, scratch });
+  const asked = driver.reportsVersion && !request.interactive ? undefined : askVersion(given.command, context);
+  const explain = (events: AgentEvent[] = []): AgentEvent[] => events.map((event) => withNextStep(event, cli.login));
+  return {
+    ...launch,
+    readLine: launch.readLine && ((line, stream) => explain(launch.readLine?.(line, stream))),
+    async finish() {
+      try {
+        const version = await asked;
+        return [...explain(await launch.finish?.()), ...(version ? [{ type: 'version', version } as const] : [])];
+      } finally {
+        removeScratch(scratch);
+      }
+    },
+  };
+}

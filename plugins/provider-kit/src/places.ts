@@ -1,0 +1,36 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { realPath } from '@repoyoke/core';
+import type { Config, Environment, Task } from '@repoyoke/core';
+
+const XDG_DEFAULTS = { CACHE: '.cache', CONFIG: '.config', DATA: '.local/share', STATE: '.local/state' };
+
+/** Names a Markdown file that an interactive agent should read first. The `instructions` plugin sets it. */
+export const INSTRUCTIONS_VARIABLE = 'REPOYOKE_INSTRUCTIONS';
+
+export function instructionsFile(launch: { env: Environment }): string | undefined {
+  return launch.env[INSTRUCTIONS_VARIABLE];
+}
+
+export function homeFolder(env: Environment, ...path: string[]): string {
+  return join(env.HOME || homedir(), ...path);
+}
+
+export function xdgFolder(env: Environment, kind: keyof typeof XDG_DEFAULTS, ...path: string[]): string {
+  return join(env[`XDG_${kind}_HOME`] || homeFolder(env, XDG_DEFAULTS[kind]), ...path);
+}
+
+/** The real path of one that may be relative or start with `~`. */
+export function expandPath(path: string, from: string, env: Environment): string {
+  return realPath(/^~(\/|$)/.test(path) ? homeFolder(env, path.slice(1)) : resolve(from, path));
+}
+
+/** What an agent must never write: the base with its other tasks, the user's checkouts and the shared git folders. */
+export function offLimits(task: Task, config: Config): string[] {
+  const paths = [
+    config.worktree_base,
+    ...config.repos.map((repo) => repo.source),
+    ...task.repos.flatMap((repo) => [repo.source, repo.commonDir]),
+  ];
+  return [...new Set(paths.map(realPath))];
+}

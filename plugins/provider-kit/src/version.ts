@@ -1,0 +1,29 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { realPath } from '@repoyoke/core';
+import type { PluginContext, ProviderOptions } from '@repoyoke/core';
+
+export function makeScratch(env: PluginContext['env']): string {
+  return realPath(mkdtempSync(join(env.TMPDIR || tmpdir(), 'repoyoke-agent-')));
+}
+
+export function removeScratch(folder: string): void {
+  rmSync(folder, { recursive: true, force: true });
+}
+
+/** Nothing confines this call, so it runs in an empty folder and learns nothing of the task. */
+export async function askVersion(
+  command: string,
+  context: PluginContext<ProviderOptions>,
+): Promise<string | undefined> {
+  const { args = [], env } = context.options;
+  // Words before the first flag belong to the command, as in `npx some-cli`.
+  const firstFlag = args.findIndex((arg) => arg.startsWith('-'));
+  const words = firstFlag < 0 ? args : args.slice(0, firstFlag);
+  const cwd = makeScratch(context.env);
+  const options = { cwd, env: { ...env, PWD: cwd }, input: '', timeoutMs: 15_000 };
+  const { stdout } = await context.exec(command, [...words, '--version'], options);
+  removeScratch(cwd);
+  return /\d+\.\d+\.\d+(-[\w.]*\w)?/.exec(stdout)?.[0];
+}

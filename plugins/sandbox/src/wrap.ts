@@ -1,0 +1,87 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import { dirname, extname, join, sep } from 'node:path';
+import { isInside, listFolder, realPath } from '@repoyoke/core';
+import type { Command, ConfineRequest, PluginContext } from '@repoyoke/core';
+import { expandPath, homeFolder, ISOLATION_ARGS, offLimits, toolCaches } from '@repoyoke/provider-kit';
+import { mountArgs } from './mounts.ts';
+import type { Access, Mounts } from './mounts.ts';
+
+const TEMP = '/tmp';
+
+/** In an agent's state folder these decide what its next run does, and that run may have no sandbox. */
+const SETTINGS = [
+  ['settings.json', 'settings.local.json', 'config.toml', 'hooks.json', 'mcp-config.json', 'mcp_config.json'],
+  ['agents', 'commands', 'hooks', 'plugins', 'rules', 'skills'],
+  ['AGENTS.md', 'CLAUDE.md', 'GEMINI.md'],
+].flat();
+
+/** Through these a terminal multiplexer would start programs outside the sandbox. */
+const DROPPED_VARIABLES = { TMUX: undefined, STY: undefined };
+
+/**
+ * Ctrl-C in a terminal reaches bwrap too, which would die of it under a running agent. So bwrap starts with the signal
+ * ignored, and Node, which restores the defaults for its children, starts the agent.
+ */
+const IGNORE_CTRL_C = ['-c', 'trap "" INT QUIT; exec "$@"', 'sh'];
+const RESTORE_CTRL_C = `for (const signal of ['SIGINT', 'SIGQUIT']) process.on(signal, () => {});
+process.exit(child_process.spawnSync(process.argv[1], process.argv.slice(2), { stdio: 'inherit' }).status ?? 1);`;
+
+/** What is there can be mounted. A missing path is made as a folder, unless it looks like a file. */
+function present(path: string): string {
+  if (!existsSync(path) && !extname(path)) mkdirSync(path, { recursive: true, mode: 0o700 });
+  return path;
+}
+
+/** The private /tmp would hide whatever lies in the real one. These are its entries that the run refers to. */
+function mentionedInTemp(texts: (string | undefined)[]): string[] {
+  const mentions = texts.filter((text) => text?.includes(TEMP + sep));
+  if (mentions.length === 0) return [];
+  const all = mentions.join('\0');
+  return listFolder(TEMP)
+    .map((name) => join(TEMP, name))
+    .filter((entry) => all.includes(entry));
+}
+
+export function wrap(
+  bubblewrap: string,
+  command: Command,
+  { task, cwd, stateFolders, interactive }: ConfineRequest,
+  { config, options }: PluginContext<{ writable?: string[] }>,
+): Command {
+  const env = { ...task.env, ...command.env, ...DROPPED_VARIABLES };
+  const configFolder = config.file ? dirname(config.file) : config.project.source;
+  const expand = (path: string): string => present(expandPath(path, configFolder, env));
+  const closed = offLimits(task, config);
+  const worktrees = task.repos.map((repo) => repo.path);
+  const state = stateFolders.map(expand);
+  const settings = state.flatMap((folder) => SETTINGS.map((name) => join(folder, name))).filter(existsSync);
+  const named = [command.command, ...command.args, ...Object.values(env), ...closed, configFolder, process.execPath];
+  const inTemp = mentionedInTemp(named);
+
+  // For one and the same path, a later row wins.
+  const rows: [Access, string[]][] = [
+    ['private', [realPath(TEMP)]],
+    ['read', [...inTemp, homeFolder(env), ...settings].map(realPath).filter((path) => !isInside(TEMP, path))],
+    ['write', [...toolCaches(env, closed), ...state, ...(options.writable ?? []).map(expand)]],
+    ['read', closed],
+    ['write', worktrees],
+    ['read', worktrees.map((path) => join(path, '.git'))],
+  ];
+  const mounts: Mounts = new Map(rows.flatMap(([access, paths]) => paths.map((path) => [path, access] as const)));
+  const links = mounts.get(TEMP) === 'private' ? inTemp.filter((entry) => realPath(entry) !== entry) : [];
+
+  const sandbox = [
+    ...ISOLATION_ARGS,
+    ...mountArgs(mounts),
+    ...links.flatMap((link) => ['--symlink', realPath(link), link]),
+    '--chdir',
+    cwd,
+    '--',
+  ];
+  const inner = [command.command, ...command.args];
+  const wrapped = { ...command, env: { ...command.env, ...DROPPED_VARIABLES, TMPDIR: TEMP }, confined: true };
+  // There is no --die-with-parent: it would turn the SIGTERM that ends bwrap into a SIGKILL for the agent.
+  if (!interactive) return { ...wrapped, command: bubblewrap, args: [...sandbox, ...inner] };
+  const restored = [process.execPath, '--eval', RESTORE_CTRL_C, '--', ...inner];
+  return { ...wrapped, command: '/bin/sh', args: [...IGNORE_CTRL_C, bubblewrap, ...sandbox, ...restored] };
+}
