@@ -1,3 +1,46 @@
 import { definePlugin } from '@repoyoke/core';
+import type { KeptDependencies } from './kept/dependencies.ts';
+import { Shelf } from './shelf.ts';
 
-export default definePlugin({ name: 'setup', apiVersion: 1, apply() {} });
+interface Options {
+  keep?: number;
+}
+
+export default definePlugin<Options>({
+  name: 'setup',
+  apiVersion: 1,
+  optionsSchema: {
+    type: 'object',
+    additionalProperties: false,
+    properties: {
+      keep: {
+        description: 'How many untouched installs to keep per repo for later tasks. 0 installs every time.',
+        type: 'integer',
+        minimum: 0,
+        maximum: 100,
+        default: 2,
+      },
+    },
+  },
+  apply(hooks, context) {
+    const { keep = 2 } = context.options;
+    const shelf = new Shelf(context, 'kept install');
+    let loaded: Promise<KeptDependencies> | undefined;
+    const kept = (): Promise<KeptDependencies> =>
+      (loaded ??= import('./kept/dependencies.ts').then((module) => new module.KeptDependencies(context, shelf, keep)));
+
+    hooks.setupWorktree.tapPromise('setup', async (request) => {
+      const { setUp } = await import('./set-up.ts');
+      await setUp(request, context, await kept());
+    });
+    // Ahead of the taps that take the folder away.
+    hooks.removeWorktree.tapPromise({ name: 'setup', stage: -10 }, async ({ repo }) => {
+      await (await kept()).shelve(repo);
+      return undefined;
+    });
+    hooks.diagnose.tapPromise('setup', ({ add }) => shelf.diagnose(add));
+    hooks.defineCommands.tap('setup', (commands) =>
+      commands.map((command) => (command.name === 'prune' ? shelf.emptiedBy(command, 'dropped_installs') : command)),
+    );
+  },
+});

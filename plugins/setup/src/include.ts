@@ -1,0 +1,57 @@
+import { constants, copyFileSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { statSync, symlinkSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import { diskPath, displayPath, DISPOSABLE_FOLDERS, ifPresent, isInside } from '@repoyoke/core';
+import { listSome, lstatIfPresent, printableLine } from '@repoyoke/core';
+import type { RawPath, RepoRequest, TaskRepo } from '@repoyoke/core';
+import { ignoredAmong, isReachable } from './worktree-paths.ts';
+
+/** Copies the ignored files that `.worktreeinclude` names from the user's checkout, and gives their paths. */
+export async function copyIncludedFiles({ task, repo }: RepoRequest): Promise<RawPath[]> {
+  const rules = repo.bare ? undefined : ifPresent(() => readFileSync(join(repo.source, '.worktreeinclude')));
+  if (!rules) return [];
+
+  const matches = await findMatches(repo, new TextDecoder().decode(rules));
+  const wanted = matches.filter((path) => isReachable(repo.path, path));
+  // The task's base may have other ignore rules than the checkout, and a file that it does not ignore could land.
+  const ignored = new Set(await ignoredAmong(repo, wanted));
+  const exposed = wanted.filter((path) => !ignored.has(path)).map((path) => repo.label(displayPath(path)));
+  if (exposed.length > 0)
+    task.warn(`Not copied, because ${repo.integrationBranch} does not ignore: ${printableLine(listSome(exposed))}`);
+
+  for (const path of ignored) if (!lstatIfPresent(diskPath(repo.path, path))) copy(repo, path);
+  return [...ignored];
+}
+
+async function findMatches(repo: TaskRepo, rules: string): Promise<RawPath[]> {
+  const { default: ignore } = await import('ignore');
+  const matcher = ignore({ ignorecase: false }).add(rules);
+  const namedFolders = new Set(rules.split(/[\s/]+/));
+  const matches = new Set<RawPath>();
+
+  const visit = (path: RawPath, isFolder: boolean): void => {
+    const name = path.slice(path.lastIndexOf('/') + 1);
+    // `.env` means the user's own, not one that some dependency ships.
+    if (name === '.git' || (isFolder && DISPOSABLE_FOLDERS.has(name) && !namedFolders.has(name))) return;
+    if (isFolder)
+      for (const entry of readdirSync(diskPath(repo.source, path), { withFileTypes: true, encoding: 'latin1' }))
+        visit(`${path}/${entry.name}`, entry.isDirectory());
+    else if (matcher.ignores(displayPath(path))) matches.add(path);
+  };
+  const ignored = await repo.sourceGit.fields(['ls-files', '-z', '-o', '-i', '--exclude-standard', '--directory']);
+  for (const entry of ignored) visit(entry.replace(/\/$/, ''), entry.endsWith('/'));
+  return [...matches];
+}
+
+/** A link stays one only if it leads to a place inside the repo: a write through any other would leave the task. */
+function copy(repo: TaskRepo, path: RawPath): void {
+  const from = diskPath(repo.source, path);
+  const to = diskPath(repo.path, path);
+  const target = lstatIfPresent(from)?.isSymbolicLink() ? readlinkSync(from) : undefined;
+  const staysLink =
+    target && !isAbsolute(target) && isInside(join(repo.path, dirname(displayPath(path)), target), repo.path);
+  if (!staysLink && !ifPresent(() => statSync(from))?.isFile()) return;
+  mkdirSync(diskPath(repo.path, dirname(path)), { recursive: true });
+  if (staysLink) symlinkSync(target, to);
+  else copyFileSync(from, to, constants.COPYFILE_FICLONE);
+}

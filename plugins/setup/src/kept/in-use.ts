@@ -1,0 +1,52 @@
+import { createHash } from 'node:crypto';
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { listFolder, readIfPresent, writePrivateFile } from '@repoyoke/core';
+import type { SealedFolder } from './seal.ts';
+
+export interface Install {
+  key: string;
+  worktree: string;
+  folders: SealedFolder[];
+}
+
+/** The sealed installs in the worktrees of unfinished tasks, a file for each. */
+export class InstallsInUse {
+  readonly #folder: string;
+
+  constructor(dataFolder: string) {
+    this.#folder = join(dataFolder, 'in-use');
+  }
+
+  add(install: Install): void {
+    writePrivateFile(this.#file(install.worktree), JSON.stringify(install));
+  }
+
+  remove(worktree: string): Install | undefined {
+    const install = readInstall(this.#file(worktree));
+    if (install) rmSync(this.#file(worktree), { force: true });
+    return install;
+  }
+
+  *withKey(key: string): Generator<Install> {
+    for (const name of listFolder(this.#folder).filter((file) => file.endsWith('.json'))) {
+      const install = readInstall(join(this.#folder, name));
+      // A discarded task goes without a word to this plugin.
+      if (install && !existsSync(install.worktree)) this.remove(install.worktree);
+      else if (install?.key === key) yield install;
+    }
+  }
+
+  #file(worktree: string): string {
+    return join(this.#folder, `${createHash('sha256').update(worktree).digest('hex')}.json`);
+  }
+}
+
+/** A file that a power cut left empty counts as none. */
+export function readInstall(file: string): Install | undefined {
+  try {
+    return JSON.parse(readIfPresent(file) ?? '') as Install;
+  } catch {
+    return undefined;
+  }
+}

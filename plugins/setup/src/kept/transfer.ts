@@ -1,0 +1,68 @@
+import { mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { diskPath, parentsOf, rawPathOf, statSignature } from '@repoyoke/core';
+import type { PluginContext } from '@repoyoke/core';
+import { isReachable } from '../worktree-paths.ts';
+import type { Install } from './in-use.ts';
+import { readInstall } from './in-use.ts';
+import { isUntouched, sealFolder } from './seal.ts';
+import type { SealedFolder } from './seal.ts';
+
+// Outside a worktree an install is a parcel: a folder that holds its `node_modules` folders under their numbers.
+
+/** Both clone the data where the file system can, and copy it elsewhere. */
+const COPY_FLAGS = process.platform === 'darwin' ? ['-cRp'] : ['-a', '--reflink=auto'];
+
+/** Moves an install out of its worktree, and what tools have added to it into `waste`. */
+export function pack(install: Install, parcel: string, waste: string): void {
+  mkdirSync(parcel);
+  for (const [number, { path, names }] of install.folders.entries()) {
+    const packed = join(parcel, String(number));
+    if (!isReachable(install.worktree, rawPathOf(`${path}/.`))) throw new Error(`${path} is no longer a folder`);
+    renameSync(join(install.worktree, path), packed);
+    dropAdditions(packed, names, waste);
+  }
+  writeFileSync(join(parcel, 'install.json'), JSON.stringify(install));
+}
+
+/** The folders of a parcel from the shelf, if nothing in them has changed since they were installed. */
+export function inspect(parcel: string, waste: string): SealedFolder[] | undefined {
+  const folders = readInstall(join(parcel, 'install.json'))?.folders;
+  if (!folders?.every((folder, number) => isUntouched(join(parcel, String(number)), folder))) return undefined;
+  folders.forEach(({ names }, number) => dropAdditions(join(parcel, String(number)), names, waste));
+  return folders;
+}
+
+/** Copies an install that another task is using. The proof comes last, so that it covers the time of the copy. */
+export async function copyInUse(
+  { worktree, folders }: Install,
+  parcel: string,
+  context: PluginContext<unknown>,
+): Promise<SealedFolder[] | undefined> {
+  const untouched = (): boolean => folders.every((folder) => isUntouched(join(worktree, folder.path), folder));
+  // A folder that is swapped for another and back shows only in its own ctime.
+  const ways = folders.flatMap(({ path }) => parentsOf(rawPathOf(`${path}/.`)));
+  const signatures = (): string => ways.map((way) => statSignature(diskPath(worktree, way))).join();
+  const before = signatures();
+  if (!untouched()) return undefined;
+
+  for (const [number, { path, names }] of folders.entries()) {
+    const copy = join(parcel, String(number));
+    mkdirSync(copy, { recursive: true });
+    if (names.length === 0) continue;
+    const { exitCode } = await context.exec('cp', [...COPY_FLAGS, '--', ...names, copy], { cwd: join(worktree, path) });
+    if (exitCode !== 0) return undefined;
+  }
+  if (signatures() !== before || !untouched()) return undefined;
+  return folders.map(({ path }, number) => sealFolder(join(parcel, String(number)), path));
+}
+
+export function unpack(parcel: string, folders: SealedFolder[], worktree: string): void {
+  folders.forEach(({ path }, number) => renameSync(join(parcel, String(number)), join(worktree, path)));
+}
+
+function dropAdditions(folder: string, names: string[], waste: string): void {
+  const installed = new Set(names);
+  for (const name of readdirSync(folder))
+    if (!installed.has(name)) renameSync(join(folder, name), join(waste, crypto.randomUUID()));
+}

@@ -1,0 +1,63 @@
+import { createHash } from 'node:crypto';
+import { readFileSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { diskPath, ifPresent, readIfPresent, SUBMODULE_MODE } from '@repoyoke/core';
+import type { Environment, Git, RawPath } from '@repoyoke/core';
+
+/** Settings and variables that decide which bytes and modes git writes for a blob. */
+const SETTINGS = /^(core\.(autocrlf|eol|symlinks|filemode|ignorecase|precomposeunicode)$|filter\.|lfs\.|attr\.)/;
+const VARIABLES = /^GIT_(ATTR|LFS)_/;
+/** LFS gives the same bytes for the same pointer. Any other filter is a program that may give anything. */
+const UNKNOWN_FILTER = /^[^#\n]*\sfilter=(?!lfs(\s|$))/m;
+
+export interface Checkout {
+  git: Git;
+  commit: string;
+  /** The empty folder that it goes to. */
+  root: string;
+  commonDir: string;
+  settings: Promise<{ key: string; value: string }[]>;
+}
+
+/** What a checkout of a commit looks like, short of its files. */
+export interface Layout {
+  /** Equal for two checkouts in which equal blobs give equal files. */
+  key: string;
+  /** Parents come before their children. */
+  folders: RawPath[];
+  submodules: RawPath[];
+  /** Whether a filter may have written files. It reads the tracked attributes, so ask after the checkout. */
+  isFiltered(): boolean;
+}
+
+export async function readLayout(checkout: Checkout, env: Environment): Promise<Layout> {
+  const { git, commit, root, commonDir } = checkout;
+  const [entries, settings] = await Promise.all([git.fields(['ls-tree', '-r', '-t', '-z', commit]), checkout.settings]);
+  const pathOf = (entry: string): RawPath => entry.slice(entry.indexOf('\t') + 1);
+  const withMode = (mode: string): RawPath[] => entries.filter((entry) => entry.startsWith(mode)).map(pathOf);
+  const trackedRules = entries.filter((entry) => entry.endsWith('.gitattributes') || entry.endsWith('.lfsconfig'));
+
+  const home = env.HOME ?? '/';
+  const userRules = settings.findLast(({ key }) => key === 'core.attributesfile')?.value.replace(/^~(?=\/)/, home);
+  const otherRules = [
+    join(commonDir, 'info/attributes'),
+    resolve(root, userRules || join(env.XDG_CONFIG_HOME || join(home, '.config'), 'git/attributes')),
+    '/etc/gitattributes',
+  ].map(readIfPresent);
+
+  // A new folder shows the umask and the owner that new files get.
+  const { mode, uid, gid } = statSync(root);
+  const conditions = [
+    [commonDir, mode, uid, gid, trackedRules, otherRules],
+    settings.filter(({ key }) => SETTINGS.test(key)).map(({ key, value }) => [key, value]),
+    Object.entries(env).filter(([name]) => VARIABLES.test(name)),
+  ];
+  const readTracked = (entry: string): string | undefined =>
+    ifPresent(() => readFileSync(diskPath(root, pathOf(entry)), 'utf8'));
+  return {
+    key: createHash('sha256').update(JSON.stringify(conditions)).digest('hex'),
+    folders: withMode('040000'),
+    submodules: withMode(SUBMODULE_MODE),
+    isFiltered: () => [...otherRules, ...trackedRules.map(readTracked)].some((text) => UNKNOWN_FILTER.test(text ?? '')),
+  };
+}

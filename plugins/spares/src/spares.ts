@@ -1,0 +1,130 @@
+import { copyFileSync, existsSync, renameSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { listFolder, messageOf } from '@repoyoke/core';
+import type { Git, PluginContext, RepoRequest, SourceRepo } from '@repoyoke/core';
+import { checkOut, makeTimedFolder, sealCheckout, SECOND_PASSED_MS } from './checkout.ts';
+import { readLayout } from './layout.ts';
+import type { Layout } from './layout.ts';
+import { salvage } from './salvage.ts';
+import { readSeal, sealFolders, writeSeal } from './seal.ts';
+import type { Shelf } from './shelf.ts';
+
+/**
+ * A spare is a folder with a `tree` of files, their `index` and a seal; git does not know of it. While its tree is a
+ * task's worktree, the other two wait in the task's private folder.
+ */
+export class Spares {
+  readonly #context: PluginContext<unknown>;
+  readonly #shelf: Shelf;
+  readonly #limit: number;
+
+  constructor(context: PluginContext<unknown>, shelf: Shelf, limit: number) {
+    this.#context = context;
+    this.#shelf = shelf;
+    this.#limit = limit;
+  }
+
+  /** Checks a new worktree out, over a spare if one fits, and seals it so that it can become one. */
+  async fill(request: RepoRequest): Promise<true | undefined> {
+    const { git, base: commit, path: root, commonDir, gitDir, name } = request.repo;
+    const checkout = { git, commit, root, commonDir, settings: request.repo.gitConfig() };
+    const index = join(gitDir, 'index');
+    const record = recordFolder(request);
+    this.#context.trash(record);
+    try {
+      const layout = await readLayout(checkout, this.#context.env);
+      if (layout.folders.length === 0) return undefined;
+      const startedAt = statSync(root).ctimeMs;
+      if (this.#shelf.count(name, layout.key) > 0) await this.#claim(name, layout, root, index);
+      await checkOut(checkout, index);
+      if (layout.isFiltered()) return true;
+      const seal = await sealCheckout(root, layout, startedAt, record);
+      copyFileSync(index, join(record, 'index'));
+      writeSeal(record, seal);
+      return true;
+    } catch (error) {
+      this.#context.debug(`${name}: falling back to a plain checkout: ${messageOf(error)}`);
+      for (const entry of listFolder(root)) if (entry !== '.git') this.#context.trash(join(root, entry));
+      rmSync(index, { force: true });
+      return undefined;
+    }
+  }
+
+  /** Keeps the untouched folders of a worktree as a spare, and trashes the rest. */
+  async park(request: RepoRequest): Promise<true | undefined> {
+    const { name, path } = request.repo;
+    const record = recordFolder(request);
+    if (!existsSync(record)) return undefined;
+    try {
+      await this.#shelf.withWorkbench((waste) => {
+        const [spare, from] = [join(waste, 'spare'), join(waste, 'worktree')];
+        renameSync(record, spare);
+        const seal = readSeal(spare);
+        if (this.#shelf.count(name, seal.key) >= this.#limit) return;
+        // In one step: half a worktree, left by a kill, would look like work that deletes files.
+        renameSync(path, from);
+        const to = join(spare, 'tree');
+        const settled = makeTimedFolder(to) > seal.sealedAt + SECOND_PASSED_MS;
+        const kept = salvage(seal, { from, to, waste });
+        const young = new Set(
+          settled ? [] : seal.folders.filter((folder) => folder.young).map((folder) => folder.path),
+        );
+        writeSeal(spare, { ...seal, folders: sealFolders(to, kept, (folder) => young.has(folder)) });
+        this.#shelf.put(name, seal.key, spare, this.#limit);
+      });
+    } catch (error) {
+      this.#context.debug(`${name}: not kept as a spare: ${messageOf(error)}`);
+    }
+    return existsSync(path) ? undefined : true;
+  }
+
+  /** Makes spares from the tip of the integration branch until there are `count`, and gives their number. */
+  async stock({ git, tip: commit, commonDir, name }: SourceRepo, count: number): Promise<number> {
+    const settings = readSettings(git);
+    const makeOne = async (workbench: string): Promise<number | undefined> => {
+      const [root, index, spare] = [join(workbench, 'tree'), join(workbench, 'index'), join(workbench, 'spare')];
+      const startedAt = makeTimedFolder(root);
+      const checkout = { git, commit, root, commonDir, settings };
+      const layout = await readLayout(checkout, this.#context.env);
+      const ready = this.#shelf.count(name, layout.key);
+      if (ready >= count || layout.folders.length === 0) return ready;
+      await checkOut(checkout, index);
+      if (layout.isFiltered()) {
+        this.#context.warn(`${name} can have no spares: its files pass through a filter other than LFS.`);
+        return ready;
+      }
+      writeSeal(spare, await sealCheckout(root, layout, startedAt, spare));
+      renameSync(root, join(spare, 'tree'));
+      renameSync(index, join(spare, 'index'));
+      return this.#shelf.put(name, layout.key, spare, count) ? undefined : ready;
+    };
+    let ready: number | undefined;
+    while (ready === undefined) ready = await this.#shelf.withWorkbench(makeOne);
+    return ready;
+  }
+
+  #claim(name: string, layout: Layout, to: string, index: string): Promise<void> {
+    return this.#shelf.withWorkbench((waste) => {
+      const spare = this.#shelf.take(name, layout.key, waste);
+      if (!spare) return;
+      const wanted = new Set(layout.folders);
+      const from = join(spare, 'tree');
+      const kept = salvage(readSeal(spare), { from, to, waste, isWanted: (path) => wanted.has(path) });
+      // The copy gets a new mtime, so git does not read the young files again: the seal has vouched for them.
+      copyFileSync(join(spare, 'index'), index);
+      this.#context.debug(`${name}: took ${kept.length} of ${wanted.size} folders from a spare`);
+    });
+  }
+}
+
+function recordFolder({ task, repo }: RepoRequest): string {
+  return join(task.stateFolder, 'spares', repo.name);
+}
+
+async function readSettings(git: Git): Promise<{ key: string; value: string }[]> {
+  const entries = (await git.text(['config', '--list', '-z'])).split('\0');
+  return entries.map((entry) => {
+    const [key = '', ...lines] = entry.split('\n');
+    return { key, value: lines.join('\n') };
+  });
+}
