@@ -1,0 +1,58 @@
+import { posix } from 'node:path';
+import type { Config, EvidenceRequest } from '@repoyoke/core';
+import { clip } from '../text.ts';
+import { FORMAT_VERSION } from './format.ts';
+import type { Evidence } from './format.ts';
+
+const LONGEST_PROMPT = 4000;
+
+/** Keys whose values repoyoke chose. Programs read them, so a secret that looks like one leaves it alone. */
+const IDENTIFIERS: ReadonlySet<string> = new Set(['kind', 'action', 'guard', 'provider', 'repo', 'started_at', 'at']);
+
+/** The stored form of a report. `clean` sees every other text in it, whole, before anything is cut or escaped. */
+export function collectEvidence(
+  { task, report }: Pick<EvidenceRequest, 'task' | 'report'>,
+  config: Config,
+  clean: (text: string) => string,
+): Evidence {
+  const scrub = <Value>(value: Value): Value => mapTexts(value, clean) as Value;
+  return {
+    version: FORMAT_VERSION,
+    task: report.task,
+    state: report.state,
+    step: report.step,
+    created_at: report.created_at,
+    updated_at: report.updated_at,
+    prompt: task.prompt && clip(clean(task.prompt), LONGEST_PROMPT),
+    error: scrub(report.error),
+    next: scrub(report.next),
+    records_folder: config.records === false ? null : posix.join(config.records, task.id),
+    repos: report.repos.map(({ name, branch, integration_branch, integration, base, tree, landed, landed_onto }) => {
+      return { name, branch, integration_branch, integration, base, tree, landed, landed_onto };
+    }),
+    changes: report.changes.map(({ path, repo, status, added, removed }) => {
+      const shown = clean(path);
+      return { path: shown, repo, status, added, removed, ...(shown !== path && { redacted: true as const }) };
+    }),
+    findings: report.findings.map(({ id, guard, repo, kind, message, fingerprint, merged }) =>
+      scrub({ id, guard, repo, kind, message, fingerprint, merged }),
+    ),
+    decisions: scrub(report.decisions),
+    targets: scrub(report.targets),
+    guards: report.guards,
+    setup: scrub(report.setup),
+    setup_changes: scrub(report.setup_changes),
+    validations: scrub(report.validations),
+    agent_runs: scrub(report.agent_runs),
+    confined: report.confined,
+    warnings: scrub(report.warnings),
+  };
+}
+
+function mapTexts(value: unknown, map: (text: string) => string): unknown {
+  if (typeof value === 'string') return map(value);
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, map));
+  if (typeof value !== 'object' || value === null) return value;
+  const entries = Object.entries(value);
+  return Object.fromEntries(entries.map(([key, item]) => [key, IDENTIFIERS.has(key) ? item : mapTexts(item, map)]));
+}
