@@ -10,8 +10,7 @@ export interface PullRequest {
   merged_at: string | null;
   title: string;
   body: string | null;
-  head: { sha: string };
-  base: { ref: string };
+  head: { label: string; sha: string };
 }
 
 export interface PullRequests {

@@ -23,7 +23,8 @@ export async function propose(repo: TaskRepo, commit: string, context: PluginCon
   const route = await routeOf(repo, context);
   const api = await pullRequestsOf(route.base, context);
   const head = `${route.head.owner}:${repo.branch}`;
-  const pulls = await api.list(head);
+  // Whatever GitHub makes of the filter, nobody else's pull request is edited.
+  const pulls = (await api.list(head)).filter((pull) => pull.head.label.toLowerCase() === head.toLowerCase());
   const proposal = { repo, commit, route, api, head };
 
   const open = pulls.find(({ state }) => state === 'open');

@@ -14,7 +14,7 @@ export async function push(repo: TaskRepo, remote: Remote, commit: string): Prom
   const refspec = `${commit}:refs/heads/${repo.branch}`;
   const { exitCode, stdout, stderr } = await repo.sourceGit.attempt(
     ['push', '--porcelain', '--no-follow-tags', '--recurse-submodules=no', '--', remote.name, refspec],
-    { config: { 'core.hooksPath': hooks } },
+    { config: { 'core.hooksPath': hooks }, env: { GIT_LITERAL_PATHSPECS: '0' } },
   );
   if (exitCode === 0) return;
 
@@ -24,6 +24,7 @@ export async function push(repo: TaskRepo, remote: Remote, commit: string): Prom
       reason: 'diverged',
       hints: [
         `To see them, in ${repo.source}: git fetch ${remote.name} ${repo.branch} && git log ${commit}..FETCH_HEAD`,
+        'If they are from an earlier task of this id, delete that branch on GitHub.',
       ],
     });
   }
