@@ -15,5 +15,6 @@ export { diskPath, displayPath, nulTerminated, parentsOf, rawPathOf } from './gi
 export { countChanges, diffTrees, SUBMODULE_MODE } from './git/trees.ts';
 export { copyIndex, ifPresent, isInside, listFolder, lstatIfPresent, readIfPresent } from './support/files.ts';
 export { realPath, statSignature, writePrivateFile } from './support/files.ts';
+export { Shelf } from './support/shelf.ts';
 export { table } from './support/table.ts';
 export { listSome, plural, printable, printableLine, showCommand } from './support/text.ts';

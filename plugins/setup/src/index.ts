@@ -1,6 +1,5 @@
-import { definePlugin } from '@repoyoke/core';
+import { definePlugin, Shelf } from '@repoyoke/core';
 import type { KeptDependencies } from './kept/dependencies.ts';
-import { Shelf } from './shelf.ts';
 
 interface Options {
   keep?: number;

@@ -1,13 +1,12 @@
 import { copyFileSync, existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, messageOf } from '@repoyoke/core';
-import type { Git, PluginContext, RepoRequest, SourceRepo } from '@repoyoke/core';
+import type { Git, PluginContext, RepoRequest, Shelf, SourceRepo } from '@repoyoke/core';
 import { checkOut, makeTimedFolder, sealCheckout, SECOND_PASSED_MS } from './checkout.ts';
 import { readLayout } from './layout.ts';
 import type { Layout } from './layout.ts';
 import { salvage } from './salvage.ts';
 import { readSeal, sealFolders, writeSeal } from './seal.ts';
-import type { Shelf } from './shelf.ts';
 
 /**
  * A spare is a folder with a `tree` of files, their `index` and a seal; git does not know of it. While its tree is a

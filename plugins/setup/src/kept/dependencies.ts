@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { displayPath, messageOf, parentsOf, rawPathOf } from '@repoyoke/core';
-import type { PluginContext, RawPath, RepoRequest, TaskRepo } from '@repoyoke/core';
+import type { PluginContext, RawPath, RepoRequest, Shelf, TaskRepo } from '@repoyoke/core';
 import type { Installer } from '../installers.ts';
-import type { Shelf } from '../shelf.ts';
 import { ignoredAmong } from '../worktree-paths.ts';
 import { InstallsInUse } from './in-use.ts';
 import { installKey } from './key.ts';

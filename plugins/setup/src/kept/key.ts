@@ -23,7 +23,7 @@ const PREDICTABLE_SCRIPT = /^(npx )?(husky( install)?|lefthook install|simple-gi
 const LOCAL_DEPENDENCY = /"((git\+)?file:|link:|portal:|\.\.?\/|~\/|\/|[^":]*\.(tgz|tar\.gz|tar)")/;
 
 /**
- * A digest of whatever decides the install. Undefined when that cannot be known, because the install runs the repo's
+ * A digest of whatever decides the install. It throws when that cannot be known, because the install runs the repo's
  * own code or takes packages from the disk.
  */
 export async function installKey(
@@ -31,7 +31,7 @@ export async function installKey(
   installer: Installer,
   included: RawPath[],
   context: PluginContext<unknown>,
-): Promise<string | undefined> {
+): Promise<string> {
   const paths = [...(await repo.git.fields(['ls-files', '-z'])), ...included];
   const inputs = paths.filter((path) => INPUTS.some((pattern) => pattern.test(path)));
   const hasWorkspaces = readManifest(repo)?.workspaces !== undefined;
@@ -41,7 +41,8 @@ export async function installKey(
   for (const path of manifests) {
     const manifest = readManifest(repo, path) ?? {};
     const exists = (file: string): boolean => existsSync(join(repo.path, dirname(displayPath(path)), file));
-    if (!isPredictable(manifest) || exists('binding.gyp')) return undefined;
+    if (!isPredictable(manifest) || exists('binding.gyp'))
+      throw new Error(`${displayPath(path)} has an install script or a dependency on the disk`);
     // A workspace's command is linked only if its file is there.
     hash.update(
       String((typeof manifest.bin === 'string' ? [manifest.bin] : Object.values(manifest.bin ?? {})).map(exists)),

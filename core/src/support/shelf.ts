@@ -1,8 +1,10 @@
-import { randomUUID } from 'node:crypto';
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifPresent, listFolder, plural, readIfPresent } from '@repoyoke/core';
-import type { CommandDefinition, PluginContext } from '@repoyoke/core';
+import type { CommandDefinition } from '../contract/command.ts';
+import type { DiagnoseRequest } from '../contract/hooks.ts';
+import type { PluginContext } from '../contract/plugin.ts';
+import { errorCode, listFolder, readIfPresent } from './files.ts';
+import { plural } from './text.ts';
 
 const PRUNE_OPTION = { flags: '--spares', description: 'also drop spare worktrees and kept dependencies' };
 
@@ -22,7 +24,7 @@ export class Shelf {
   /** Lends `work` an empty folder of its own, and trashes what is left there. */
   async withWorkbench<Result>(work: (workbench: string) => Result | Promise<Result>): Promise<Result> {
     this.#sweep();
-    const workbench = this.#path('work', `${process.pid}.${randomUUID()}`);
+    const workbench = this.#path('work', `${process.pid}.${crypto.randomUUID()}`);
     mkdirSync(workbench, { recursive: true });
     try {
       return await work(workbench);
@@ -46,7 +48,7 @@ export class Shelf {
   /** Moves a folder with this key to a workbench, and gives its new path. */
   take(repo: string, key: string, workbench: string): string | undefined {
     for (const slot of this.#slots(repo)) {
-      const taken = join(workbench, randomUUID());
+      const taken = join(workbench, crypto.randomUUID());
       // The second look at the key: another process may have refilled the slot in between.
       if (keyOf(slot) === key && moved(slot, taken) && keyOf(taken) === key) return taken;
     }
@@ -58,7 +60,7 @@ export class Shelf {
   }
 
   /** A row for each repo that has something on the shelf. */
-  async diagnose(add: (row: { subject: string; status: 'ok'; detail: string }) => void): Promise<void> {
+  async diagnose(add: DiagnoseRequest['add']): Promise<void> {
     for (const repo of this.#repos().filter((name) => this.#slots(name).length > 0)) {
       const { stdout } = await this.#context.exec('du', ['-sk', this.#path('slots', repo)]);
       const size = `${(Number.parseInt(stdout) / 1024).toFixed(1)} MB`;
@@ -111,9 +113,10 @@ function keyOf(folder: string): string | undefined {
 /** False when another process was first, to the folder or to the slot. */
 function moved(from: string, to: string): boolean {
   try {
-    return ifPresent(() => (renameSync(from, to), true)) ?? false;
+    renameSync(from, to);
+    return true;
   } catch (error) {
-    if (['ENOTEMPTY', 'EEXIST'].includes((error as NodeJS.ErrnoException).code ?? '')) return false;
+    if (['ENOENT', 'ENOTEMPTY', 'EEXIST'].includes(errorCode(error) ?? '')) return false;
     throw error;
   }
 }
@@ -122,6 +125,6 @@ function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
+    return errorCode(error) === 'EPERM';
   }
 }
