@@ -14,6 +14,8 @@ export interface CommandInput {
   args: (string | string[] | undefined)[];
   /** By camel-cased long name. */
   options: Record<string, string | string[] | boolean | undefined>;
+  /** The words after `--`. They are at the end of `args` too. */
+  rest: string[];
   json: boolean;
 }
 

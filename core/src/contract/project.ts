@@ -109,7 +109,8 @@ export interface Project {
   merge(id: string, options?: { dryRun?: boolean }): Promise<TaskReport & { plan: LandingPlan[] }>;
   remove(id: string, options?: { force?: boolean }): Promise<TaskReport>;
   release(id: string, options?: { resetWorktree?: boolean }): Promise<TaskReport>;
-  restore(id: string): Promise<TaskReport>;
+  /** Brings back the latest discard, or the one that `from` names. */
+  restore(id: string, options?: { from?: string }): Promise<TaskReport>;
   prune(options?: { dryRun?: boolean }): Promise<PruneReport>;
   batch(tasks: BatchTask[], options?: BatchOptions): Promise<BatchReport>;
   trial(id: string, options: Omit<RunOptions, 'provider' | 'merge'> & { providers: string[] }): Promise<BatchReport>;

@@ -48,6 +48,11 @@ export async function applyToIndex(git: Git, index: string, changes: TreeChange[
   });
 }
 
+/** Plain files, given as blobs by path, for `applyToIndex`. */
+export function asAdditions(blobs: Record<RawPath, string>): TreeChange[] {
+  return Object.entries(blobs).map(([rawPath, id]) => ({ rawPath, before: null, after: { mode: '100644', id } }));
+}
+
 export function diffEntries(from: Entries, to: Entries): TreeChange[] {
   const changes: TreeChange[] = [];
   for (const [rawPath, before] of from) if (!to.has(rawPath)) changes.push({ rawPath, before, after: null });

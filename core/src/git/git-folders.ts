@@ -1,0 +1,53 @@
+import { existsSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { ifPresent, listFolder, readIfPresent, realPath } from '../support/files.ts';
+
+// What git keeps in its own folders and has no command for.
+
+const OPERATION_MARKERS = {
+  'rebase-merge': 'rebase',
+  'rebase-apply/applying': 'am',
+  'rebase-apply': 'rebase',
+  MERGE_HEAD: 'merge',
+  CHERRY_PICK_HEAD: 'cherry-pick',
+  REVERT_HEAD: 'revert',
+  BISECT_START: 'bisect',
+};
+
+/** The git folder of a checkout, or the folder itself when it is a bare repository. */
+export function gitFolderOf(folder: string): string | undefined {
+  const dotGit = join(folder, '.git');
+  const stats = ifPresent(() => statSync(dotGit));
+  if (!stats) return ['HEAD', 'objects', 'refs'].every((name) => existsSync(join(folder, name))) ? folder : undefined;
+  if (stats.isDirectory()) return realPath(dotGit);
+  const target = stats.isFile() ? /^gitdir: (.+?)\r?\n?$/.exec(readIfPresent(dotGit) ?? '')?.[1] : undefined;
+  return target && realPath(resolve(folder, target));
+}
+
+/** The folder that a linked worktree's git folder belongs to. */
+export function worktreeOf(gitDir: string): string | undefined {
+  const pointer = readIfPresent(join(gitDir, 'gitdir'))?.replace(/\n$/, '');
+  return pointer ? dirname(resolve(gitDir, pointer)) : undefined;
+}
+
+export function linkedGitFolders(commonDir: string): string[] {
+  return listFolder(join(commonDir, 'worktrees')).map((name) => join(commonDir, 'worktrees', name));
+}
+
+export function operationIn(gitDir: string): string | undefined {
+  return Object.entries(OPERATION_MARKERS).find(([marker]) => existsSync(join(gitDir, marker)))?.[1];
+}
+
+export function mergeHeadsIn(gitDir: string): string[] {
+  return readIfPresent(join(gitDir, 'MERGE_HEAD'))?.match(/^[0-9a-f]{40,}$/gm) ?? [];
+}
+
+/** A rebase or bisect detaches HEAD, so git lists its branch as checked out nowhere. */
+export function operationOnBranch(commonDir: string, branch: string): string | undefined {
+  const files = ['rebase-merge/head-name', 'rebase-apply/head-name', 'BISECT_START'];
+  const names = (gitDir: string): unknown[] => files.map((file) => readIfPresent(join(gitDir, file))?.trim());
+  const gitDir = [commonDir, ...linkedGitFolders(commonDir)].find((folder) =>
+    names(folder).some((name) => name === branch || name === `refs/heads/${branch}`),
+  );
+  return gitDir && operationIn(gitDir);
+}

@@ -1,0 +1,113 @@
+import type { Environment } from '../contract/agent.ts';
+import type { Git, GitOptions, GitResult } from '../contract/git.ts';
+import { RepoyokeError } from '../errors.ts';
+import { hideUrlCredentials } from '../support/redact.ts';
+
+export type Settings = Record<string, string>;
+
+export interface GitBinding {
+  cwd: string;
+  /** Already free of git's repository variables. */
+  env: Environment;
+  /** Variables that say where the repository is. It may throw, to refuse the call. */
+  place?(): Environment;
+  /** Settings for every call, worked out when first needed. */
+  settings?(): Promise<Settings>;
+  debug(text: string): void;
+}
+
+/** Nothing that a repository configures runs by itself, and no cache stands between git and the disk. */
+const SAFE_SETTINGS: Settings = {
+  'core.hooksPath': '/dev/null',
+  'core.fsmonitor': 'false',
+  'core.ignoreStat': 'false',
+  'gc.auto': '0',
+  'maintenance.auto': 'false',
+  // Wait for another git's lock on refs rather than fail.
+  'core.filesRefLockTimeout': '5000',
+  'core.packedRefsTimeout': '10000',
+};
+
+const SAFE_ENV = {
+  GIT_NO_REPLACE_OBJECTS: '1',
+  GIT_LITERAL_PATHSPECS: '1',
+  GIT_OPTIONAL_LOCKS: '0',
+  GIT_GLOB_PATHSPECS: undefined,
+  GIT_ICASE_PATHSPECS: undefined,
+};
+
+const NOTHING = Buffer.alloc(0);
+
+/** The one git runner. */
+export function createGit(binding: GitBinding): Git {
+  async function attempt(args: string[], options: GitOptions = {}): Promise<GitResult> {
+    const place = binding.place?.();
+    const settings = { ...SAFE_SETTINGS, ...(await binding.settings?.()), ...options.config };
+    const env = { ...binding.env, ...SAFE_ENV, ...place, ...settingsAsEnv(settings), ...options.env };
+    const started = performance.now();
+    const result = await spawnGit(binding.cwd, args, env, options.input);
+    binding.debug(`git ${args.join(' ')} (${binding.cwd}, ${Math.round(performance.now() - started)} ms)`);
+    return result;
+  }
+
+  async function bytes(args: string[], options?: GitOptions): Promise<Buffer> {
+    const result = await attempt(args, options);
+    if (result.exitCode !== 0) throw gitFailure(args, binding.cwd, result);
+    return result.stdout;
+  }
+
+  return {
+    attempt,
+    bytes,
+    text: async (args, options) => (await bytes(args, options)).toString().replace(/\n$/, ''),
+    fields: async (args, options) => (await bytes(args, options)).toString('latin1').split('\0').slice(0, -1),
+  };
+}
+
+export function gitFailure(args: string[], folder: string, { exitCode, stderr }: GitResult): RepoyokeError {
+  const outcome = exitCode === -1 ? 'was killed' : `failed with exit code ${exitCode}`;
+  const message = `git ${args[0]} ${outcome} in ${folder}\n${stderr}`.trim();
+  return new RepoyokeError('unexpected', hideUrlCredentials(message), { reason: 'git' });
+}
+
+/** Unlike `-c`, the environment can carry a key that holds `=`. */
+function settingsAsEnv(settings: Settings): Settings {
+  const entries = Object.entries(settings);
+  const env: Settings = { GIT_CONFIG_COUNT: String(entries.length) };
+  entries.forEach(([key, value], position) => {
+    env[`GIT_CONFIG_KEY_${position}`] = key;
+    env[`GIT_CONFIG_VALUE_${position}`] = value;
+  });
+  return env;
+}
+
+async function spawnGit(cwd: string, args: string[], env: Environment, input: GitOptions['input']): Promise<GitResult> {
+  const { simpleGit } = await import('simple-git');
+  const defined = Object.fromEntries(Object.entries(env).filter(([, value]) => value !== undefined));
+  let result: GitResult | undefined;
+  await simpleGit({
+    baseDir: cwd,
+    // simple-git would drop the user's own identity, config and SSH variables, and refuse the safe settings.
+    allowEnvironment: Object.keys(defined),
+    allowConfig: ['*'],
+    unsafe: { allowUnsafeConfigPaths: true, allowUnsafeConfigEnvCount: true },
+    completion: { onClose: true, onExit: false },
+    // A buffer, even an empty one, closes stdin; an empty string would leave git waiting.
+    input: () => Buffer.from(input ?? NOTHING),
+    // Left alone, simple-git calls a silent failure a success. The exit code decides here.
+    errors(_error, { exitCode, stdOut, stdErr }) {
+      result = { exitCode: exitCode ?? -1, stdout: Buffer.concat(stdOut), stderr: Buffer.concat(stdErr).toString() };
+      // It would otherwise decode a second copy of the output.
+      stdOut.length = 0;
+      return undefined;
+    },
+  })
+    .env(defined)
+    // simple-git sleeps 50 ms after a command that printed nothing, unless it has seen a chunk.
+    .outputHandler((_command, stdout) => queueMicrotask(() => stdout?.emit('data', NOTHING)))
+    .raw(args);
+  if (result?.stderr.includes('spawn git ENOENT')) {
+    throw new RepoyokeError('usage', 'git is not on PATH.', { hints: ['Install git 2.38 or later.'] });
+  }
+  return result!;
+}

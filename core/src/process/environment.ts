@@ -1,0 +1,17 @@
+import type { Environment } from '../contract/agent.ts';
+
+/** What `git rev-parse --local-env-vars` lists. Inherited from a hook, they would point git at another repository. */
+const GIT_REPOSITORY_VARIABLE =
+  /^GIT_(ALTERNATE_OBJECT_DIRECTORIES|CONFIG|CONFIG_(PARAMETERS|COUNT|KEY_\d+|VALUE_\d+)|OBJECT_DIRECTORY|DIR|WORK_TREE|IMPLICIT_WORK_TREE|GRAFT_FILE|INDEX_FILE|NO_REPLACE_OBJECTS|REPLACE_REF_BASE|PREFIX|INTERNAL_SUPER_PREFIX|SHALLOW_FILE|COMMON_DIR|NAMESPACE)$/;
+
+export const REPO_VARIABLE_PREFIX = 'SPECDOJO_REPO_';
+
+export function scrubEnvironment(env: Environment): Environment {
+  const inherited = (name: string): boolean =>
+    GIT_REPOSITORY_VARIABLE.test(name) || name.startsWith(REPO_VARIABLE_PREFIX);
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !inherited(name)));
+}
+
+export function repoVariable(name: string): string {
+  return REPO_VARIABLE_PREFIX + name.toUpperCase().replaceAll('-', '_');
+}

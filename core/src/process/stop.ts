@@ -1,0 +1,37 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { findProcesses, signal, startTimeOf } from './table.ts';
+
+export const MARKER_VARIABLE = 'REPOYOKE_RUN';
+
+/** Enough to find a command and all that it started, also from another process. */
+export interface ProcessTrace {
+  /** The value of `MARKER_VARIABLE` in its environment. */
+  marker: string;
+  pid?: number;
+  start?: string;
+}
+
+/** Agent CLIs need this long to take their placeholder files and git locks away. */
+const GRACE_MS = 5000;
+const POLL_MS = 15;
+
+/** Ends the command's process group and its strays: SIGTERM first, SIGKILL for what is left after the grace. */
+export async function stopProcesses({ marker, pid }: ProcessTrace): Promise<void> {
+  const find = (): number[] => findProcesses(pid, `${MARKER_VARIABLE}=${marker}`);
+  const warned = new Set<number>();
+  const started = Date.now();
+  for (let left = find(); left.length > 0 && Date.now() - started < GRACE_MS * 2; left = find()) {
+    for (const target of left) {
+      if (Date.now() - started > GRACE_MS) signal(target, 'SIGKILL');
+      else if (!warned.has(target)) signal(target, 'SIGTERM');
+      warned.add(target);
+    }
+    await sleep(POLL_MS);
+  }
+}
+
+/** `stopProcesses` for a trace from a record, whose process id may be somebody else's by now. */
+export async function stopRecordedProcesses({ marker, pid, start }: ProcessTrace): Promise<void> {
+  const stillOurs = pid !== undefined && start !== undefined && (await startTimeOf(pid)) === start;
+  await stopProcesses({ marker, pid: stillOurs ? pid : undefined });
+}

@@ -1,0 +1,114 @@
+import { appendFileSync, closeSync, mkdirSync, openSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Environment } from '../contract/agent.ts';
+import { readLines } from './lines.ts';
+import { MARKER_VARIABLE, stopProcesses, type ProcessTrace } from './stop.ts';
+import { signal, startTimeOf } from './table.ts';
+
+export interface Supervision {
+  command: string;
+  args: string[];
+  cwd: string;
+  env: Environment;
+  input?: string;
+  /** Hands over the terminal; there is then no output to read. */
+  interactive?: boolean;
+  timeoutMs?: number;
+  abort?: AbortSignal;
+  log: string;
+  onLine(line: string, stream: 'stdout' | 'stderr'): void;
+  /** Called before the start and again after it, so that a crash at any moment leaves a way to stop the command. */
+  onTrace(trace: ProcessTrace): void;
+}
+
+export interface Ending {
+  /** Null when a signal ended it or it never started. */
+  exitCode: number | null;
+  how: 'exited' | 'timeout' | 'interrupted' | 'not-started';
+  /** Such as `exit code 3` or `SIGKILL`. */
+  detail: string;
+}
+
+/** How long to wait for output that a process beyond our reach still holds open. */
+const DRAIN_MS = 2000;
+
+/** Runs a command in its own process group, and resolves only once it and all that it started have ended. */
+export async function supervise(job: Supervision): Promise<Ending> {
+  const { execa } = await import('execa');
+  const trace: ProcessTrace = { marker: crypto.randomUUID() };
+  job.onTrace(trace);
+  mkdirSync(dirname(job.log), { recursive: true });
+  const log = openSync(job.log, 'a', 0o600);
+  const child = execa(job.command, job.args, {
+    cwd: job.cwd,
+    env: { ...job.env, PWD: job.cwd, [MARKER_VARIABLE]: trace.marker },
+    extendEnv: false,
+    buffer: false,
+    reject: false,
+    // An interactive agent has to stay in the terminal's foreground group.
+    ...(job.interactive ? { stdio: 'inherit' } : { detached: true, input: job.input ?? '' }),
+  });
+  if (child.pid === undefined) {
+    closeSync(log);
+    return { exitCode: null, how: 'not-started', detail: (await child).originalMessage ?? 'it could not be started' };
+  }
+
+  trace.pid = child.pid;
+  const exited = new Promise<[number | null, string | null]>((resolve) => child.once('exit', (...end) => resolve(end)));
+  const stopped = whenToStop(job);
+  const streams = (['stdout', 'stderr'] as const).flatMap((name) => {
+    const stream = child[name];
+    if (!stream) return [];
+    stream.on('data', (text: string) => stopped.guard(() => appendFileSync(log, text)));
+    return [{ stream, drained: readLines(stream, (line) => stopped.guard(() => job.onLine(line, name))) }];
+  });
+
+  let how: Ending['how'];
+  try {
+    trace.start = await startTimeOf(child.pid);
+    job.onTrace(trace);
+    how = await Promise.race([exited.then(() => 'exited' as const), stopped.reason]);
+    if (how !== 'exited' && job.interactive) signal(child.pid, 'SIGTERM');
+  } finally {
+    stopped.cancel();
+    await stopProcesses(trace);
+    await Promise.race([Promise.all(streams.map(({ drained }) => drained)), sleep(DRAIN_MS, null, { ref: false })]);
+    for (const { stream } of streams) stream.destroy();
+    closeSync(log);
+  }
+  const [exitCode, killedBy] = await exited;
+  return { exitCode, how, detail: killedBy ?? `exit code ${exitCode}` };
+}
+
+interface Stopper {
+  reason: Promise<'timeout' | 'interrupted'>;
+  /** Turns a throw in a stream's handler, as on a full disk, into a rejection of `reason`. */
+  guard(action: () => void): void;
+  cancel(): void;
+}
+
+function whenToStop({ timeoutMs, abort }: Supervision): Stopper {
+  let stop: (reason: 'timeout' | 'interrupted') => void;
+  let fail: (error: unknown) => void;
+  const reason: Stopper['reason'] = new Promise((resolve, reject) => ([stop, fail] = [resolve, reject]));
+  reason.catch(() => {});
+  const interrupt = (): void => stop('interrupted');
+  const timer = timeoutMs ? setTimeout(() => stop('timeout'), timeoutMs) : undefined;
+  if (abort?.aborted) interrupt();
+  abort?.addEventListener('abort', interrupt);
+  return {
+    reason,
+    guard(action) {
+      try {
+        action();
+      } catch (error) {
+        fail(error);
+      }
+    },
+    cancel() {
+      clearTimeout(timer);
+      abort?.removeEventListener('abort', interrupt);
+    },
+  };
+}

@@ -1,0 +1,42 @@
+import { availableParallelism } from 'node:os';
+import pLimit from 'p-limit';
+
+/**
+ * Works on items concurrently, two to a core since git also waits for the disk. It rejects only once all have ended,
+ * so that nothing is still writing when the caller cleans up or lets go of a lock.
+ */
+export async function mapConcurrently<Item, Result>(
+  items: readonly Item[],
+  work: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const limit = pLimit(availableParallelism() * 2);
+  const outcomes = await Promise.allSettled(items.map((item) => limit(work, item)));
+  return outcomes.map((outcome) => {
+    if (outcome.status === 'rejected') throw outcome.reason;
+    return outcome.value;
+  });
+}
+
+/** Remembers each named answer until `clear`. A failure is not remembered. */
+export class Memo {
+  readonly #answers = new Map<string, Promise<unknown>>();
+
+  get<Value>(name: string, compute: () => Promise<Value>): Promise<Value> {
+    let answer = this.#answers.get(name) as Promise<Value> | undefined;
+    if (!answer) {
+      this.#answers.set(name, (answer = compute()));
+      answer.catch(() => this.#answers.delete(name));
+    }
+    return answer;
+  }
+
+  set(name: string, value: unknown): void {
+    this.#answers.set(name, Promise.resolve(value));
+  }
+
+  /** Forgets the given answers, or all. */
+  clear(...names: string[]): void {
+    if (names.length === 0) this.#answers.clear();
+    for (const name of names) this.#answers.delete(name);
+  }
+}
