@@ -1,0 +1,73 @@
+import { join } from 'node:path';
+import type { Hooks } from '../contract/hooks.ts';
+import type { Plugin, PluginContext } from '../contract/plugin.ts';
+import type { PluginReport } from '../contract/project.ts';
+import { exec, findProgram } from '../process/exec.ts';
+import type { Runtime } from '../runtime.ts';
+import { trash } from '../store/trash.ts';
+import { createHooks, tapFailure } from './hooks.ts';
+import type { LoadedPlugin, PluginSet } from './load.ts';
+
+export interface PluginHost {
+  hooks: Hooks;
+  providers: LoadedPlugin[];
+  reports: PluginReport[];
+  /** The plugins that were given by flag, which a task remembers. */
+  flags: string[];
+  /** Every plugin's options, which may hold secrets. */
+  pluginOptions: object[];
+}
+
+/** What plugins reach of the runtime. Its config is not ready until they have been applied. */
+export type Services = Pick<Runtime, 'config' | 'env' | 'store' | 'emit' | 'git'>;
+
+export async function applyPlugins({ enabled, disabled, flags }: PluginSet, services: Services): Promise<PluginHost> {
+  const reports: PluginReport[] = [];
+  let applying: PluginReport | undefined;
+  const hooks = createHooks((hook, tapName) => {
+    if (applying && !applying.taps.includes(hook)) applying.taps.push(hook);
+    return applying?.name ?? tapName;
+  });
+  const pluginFiles = enabled.map(({ source }) => source).filter((source) => source.startsWith('/'));
+
+  for (const loaded of enabled) {
+    const { plugin, source } = loaded;
+    reports.push((applying = { name: plugin.name, enabled: true, source, provider: !!plugin.provider, taps: [] }));
+    try {
+      await plugin.apply(hooks, createContext(loaded, pluginFiles, services));
+    } catch (error) {
+      throw tapFailure(plugin.name, 'apply', error);
+    }
+  }
+  applying = undefined;
+  reports.push(...disabled.map((plugin) => ({ ...plugin, enabled: false, provider: false, taps: [] })));
+  const pluginOptions = enabled.map(({ options }) => options);
+  return { hooks, pluginOptions, providers: enabled.filter(({ plugin }) => plugin.provider), reports, flags };
+}
+
+/** For listing the built-ins' commands where there is no project. Nothing else may be called on them. */
+export async function hooksWithoutProject(builtins: Plugin[]): Promise<Hooks> {
+  const enabled = builtins.map((plugin) => ({ plugin, options: {}, source: 'built-in' }));
+  return (await applyPlugins({ enabled, disabled: [], flags: [], problems: [] }, { env: {} } as Services)).hooks;
+}
+
+function createContext({ plugin, options }: LoadedPlugin, pluginFiles: string[], services: Services): PluginContext {
+  const { env, emit } = services;
+  return {
+    options: Object.freeze(options),
+    get config() {
+      return services.config;
+    },
+    get dataFolder() {
+      return join(services.store.root, 'plugins', encodeURIComponent(plugin.name));
+    },
+    env,
+    pluginFiles,
+    git: (folder) => services.git(folder),
+    exec: (command, args, settings) => exec(command, args, { ...settings, env: { ...env, ...settings?.env } }),
+    which: (command) => findProgram(command, env),
+    trash: (path) => trash(services.store, path),
+    warn: (text) => emit({ type: 'warning', text }),
+    debug: (text) => emit({ type: 'debug', text: `${plugin.name}: ${text}` }),
+  };
+}

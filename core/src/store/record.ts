@@ -1,0 +1,134 @@
+import type { AgentRun } from '../contract/agent.ts';
+import type { CommandSpec, Integration, SetupConfig } from '../contract/config.ts';
+import type { CommandRun, Decision, ErrorReport, Step } from '../contract/report.ts';
+import type { Finding } from '../contract/task.ts';
+import type { ProcessTrace } from '../process/stop.ts';
+
+// What is stored in `task.json`. Every later release must be able to read it: see docs/recovery.md.
+
+export interface RepoRecord {
+  name: string;
+  path: string;
+  source: string;
+  bare: boolean;
+  common_dir: string;
+  /** Null until git has registered the worktree. */
+  git_dir: string | null;
+  /** `planned` is written before anything is made, so that a crash leaves a record of what may exist. */
+  stage: 'planned' | 'created' | 'ready';
+  integration_branch: string;
+  integration: Integration;
+  /** Used when the config no longer has this repo. */
+  setup: SetupConfig;
+  validate: CommandSpec[];
+  base: string;
+  /** The HEAD, with any merge heads, that `base` was worked out for. */
+  base_for: string;
+  /** `core.fileMode` and `core.symlinks` as they were at the start. */
+  pinned_settings: Record<string, string>;
+  /** The git settings that name programs, as of the last passed check. */
+  trusted_settings: Record<string, string>;
+  tree: string | null;
+  /** `tip` is the task's commit that `commit` delivered. */
+  landed: { commit: string; onto: string; tip: string } | null;
+}
+
+export interface TaskRecord {
+  id: string;
+  created_at: string;
+  updated_at: string;
+  config_file: string | null;
+  /** The `--plugin` flags that it was started with, so that a later command has the same guards. */
+  plugin_flags: string[];
+  /** The products that were asked for; null for all. */
+  products: string[] | null;
+  /** Without products, the task's folder is the only worktree. */
+  flat: boolean;
+  records_folder: string | false;
+  port: number | null;
+  /** In landing order. Empty until the repos have been inspected. */
+  repos: RepoRecord[];
+
+  /** Null once the worktrees are gone. */
+  step: Step | null;
+  /** A command is at work, or died. */
+  busy: boolean;
+  released: boolean;
+  /** What stopped the task, until a step gets past it. */
+  setback: ErrorReport | null;
+  error: ErrorReport | null;
+  /** A landing has begun to move branches and has not finished. */
+  landing: boolean;
+  /** Removal has begun. For a discard, this is the name of its rescue. */
+  removing: string | boolean;
+  /** What is running, so that another process can stop it. */
+  processes: ProcessTrace[];
+  /** Something has run since the guards' baseline, and has not yet passed the `state` phase. */
+  unchecked_run: boolean;
+
+  provider: string | null;
+  model: string | null;
+  timeout_ms: number | null;
+  message: string | null;
+  stop_after_commit: boolean;
+  plan_committed: boolean;
+  /** `<blob> <path>` of each plan and result written to the project. They never count as work. */
+  own_blobs: string[];
+
+  targets: { path: string; covered: boolean }[];
+  findings: Finding[];
+  decisions: Decision[];
+  guards: { on: string[]; off: string[] };
+  setup: CommandRun[];
+  setup_changes: string[];
+  validations: CommandRun[];
+  /** The trees and commands that the validations last passed on. */
+  validated: string | null;
+  agent_runs: AgentRun[];
+  /** The latest session, written as soon as the agent names it so that a crash does not lose it. */
+  session: { provider: string; id: string } | null;
+  warnings: string[];
+  files: Record<string, string>;
+}
+
+export function newRecord(
+  start: Pick<TaskRecord, 'id' | 'config_file' | 'products' | 'flat' | 'records_folder'>,
+): TaskRecord {
+  const now = new Date().toISOString();
+  return {
+    ...start,
+    created_at: now,
+    updated_at: now,
+    plugin_flags: [],
+    port: null,
+    repos: [],
+    step: 'prepare',
+    busy: false,
+    released: false,
+    setback: null,
+    error: null,
+    landing: false,
+    removing: false,
+    processes: [],
+    unchecked_run: false,
+    provider: null,
+    model: null,
+    timeout_ms: null,
+    message: null,
+    stop_after_commit: false,
+    plan_committed: false,
+    own_blobs: [],
+    targets: [],
+    findings: [],
+    decisions: [],
+    guards: { on: [], off: [] },
+    setup: [],
+    setup_changes: [],
+    validations: [],
+    validated: null,
+    agent_runs: [],
+    session: null,
+    warnings: [],
+    files: {},
+  };
+}
