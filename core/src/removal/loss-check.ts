@@ -1,0 +1,139 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { RawPath } from '../contract/git.ts';
+import { messageOf } from '../errors.ts';
+import { diskPath, displayPath, parentsOf, rawPathOf } from '../git/paths.ts';
+import { readRefs, type Tip } from '../git/refs.ts';
+import { diffTrees, SUBMODULE_MODE } from '../git/trees.ts';
+import { isDelivered } from '../landing/delivered.ts';
+import { listFolder, statSignature } from '../support/files.ts';
+import { listSome } from '../support/text.ts';
+import type { OpenTask } from '../task/open-task.ts';
+import type { Worktree } from '../task/worktree.ts';
+
+/** What removing one worktree and its branch would take with it. */
+export interface Holdings {
+  repo: Worktree;
+  /** Why it must stay. Anything that could not be read counts too. */
+  work: string[];
+  tip: string | null;
+  /** `integration: branch` delivers by keeping the branch. */
+  keepBranch: boolean;
+  /** Ignored files that were made or edited since set-up. They are rescued, and block nothing. */
+  leftovers: RawPath[];
+  /** Git objects that only this worktree or its branch refers to. */
+  strays: string[];
+  /** The snapshot's index. */
+  index?: string;
+}
+
+/** The one loss check. It looks afresh, and takes git's own refusals for no safety net. */
+export function assessTask(task: OpenTask, { keepBranches }: { keepBranches: boolean }): Promise<Holdings[]> {
+  task.forget();
+  return task.eachRepo((repo) => assess(repo, keepBranches));
+}
+
+export function describeWork(holdings: Holdings[]): string[] {
+  return holdings.flatMap(({ repo, work }) => work.map((reason) => `${repo.name}: ${reason}`));
+}
+
+async function assess(repo: Worktree, keepBranches: boolean): Promise<Holdings> {
+  const holdings: Holdings = { repo, work: [], tip: null, keepBranch: false, leftovers: [], strays: [] };
+  if (!existsSync(repo.commonDir)) return { ...holdings, work: [`its repository is no longer at ${repo.source}`] };
+
+  const refs = await readRefs(repo.sourceGit, [repo.ref, repo.integrationRef]);
+  const tip = refs.get(repo.ref);
+  const target = refs.get(repo.integrationRef)?.commit;
+  if (tip) await assessBranch(holdings, tip, target, keepBranches);
+  if (repo.record.stage === 'planned') {
+    // Its checkout was cut short, so git cannot tell a person's file from one of its own.
+    holdings.leftovers = listFolder(repo.path)
+      .filter((name) => name !== '.git')
+      .map(rawPathOf);
+    return holdings;
+  }
+  if (repo.isPresent() && !repo.isLinked())
+    holdings.work.push(`${repo.path} is no longer the worktree that git registered`);
+  if (repo.isUsable()) {
+    await assessFiles(holdings, target).catch((error) =>
+      holdings.work.push(`it could not be read: ${messageOf(error)}`),
+    );
+  }
+  holdings.strays.push(...(await strayCommits(repo, tip?.commit, target)));
+  return holdings;
+}
+
+async function assessBranch(
+  holdings: Holdings,
+  tip: Tip,
+  target: string | undefined,
+  keepBranches: boolean,
+): Promise<void> {
+  const { repo } = holdings;
+  holdings.tip = tip.commit;
+  const delivered = await isDelivered(repo, tip, target);
+  holdings.keepBranch = keepBranches && repo.integration === 'branch' && (!delivered || repo.record.landed !== null);
+  if (!delivered && !holdings.keepBranch)
+    holdings.work.push(`${repo.branch} has commits that ${repo.integrationBranch} lacks`);
+}
+
+async function assessFiles(holdings: Holdings, target: string | undefined): Promise<void> {
+  const { repo, work, strays } = holdings;
+  const names = (paths: RawPath[]): string => listSome(paths.map(displayPath));
+  const operation = repo.operation();
+  if (operation) work.push(`a ${operation} is under way`);
+  const { commit, tree: headTree, ref } = await repo.head();
+  if (!commit || !headTree) return void work.push('its branch has no commit');
+  if (ref === null && !(await isDelivered(repo, { commit, tree: headTree }, target)))
+    work.push('it has commits on no branch');
+
+  const { tree, index, stagedOnly, stagedTree } = await repo.snapshots.take();
+  holdings.index = index;
+  const uncommitted = tree === headTree ? [] : await repo.changesBetween(headTree, tree);
+  if (uncommitted.length > 0) work.push(`uncommitted changes in ${names(uncommitted.map(({ rawPath }) => rawPath))}`);
+  if (stagedOnly.length > 0) work.push(`staged changes in ${names(stagedOnly)}`);
+  if (uncommitted.length + stagedOnly.length > 0) strays.push(tree, stagedTree);
+
+  const { tracked, untracked, nestedGit } = await repo.inventory();
+  const { untracked: fromSetup = {} } = repo.afterSetup.read() ?? {};
+  const inSnapshot = new Set((await diffTrees(repo.git, stagedTree, tree)).map(({ rawPath }) => rawPath));
+  const isNew = (path: RawPath): boolean =>
+    !inSnapshot.has(path) && fromSetup[path] !== statSignature(diskPath(repo.path, path));
+  const inSubmodule = (path: RawPath): boolean =>
+    parentsOf(path).some((parent) => tracked.get(parent)?.mode === SUBMODULE_MODE);
+  const unseen = [...untracked, ...nestedGit].filter(isNew);
+  holdings.leftovers = unseen.filter((path) => !inSubmodule(path));
+  const ofSubmodules = unseen.filter(inSubmodule);
+  if (ofSubmodules.length > 0) work.push(`files in a submodule's folder: ${names(ofSubmodules)}`);
+  for (const name of await submodulesWithOwnCommits(repo))
+    work.push(`the submodule ${name} has commits that exist nowhere else`);
+}
+
+/** A worktree's submodules keep their repositories in its git folder, which goes with it. */
+async function submodulesWithOwnCommits(repo: Worktree, name = ''): Promise<string[]> {
+  const gitDir = join(repo.gitDir, 'modules', name);
+  const isRepository = name !== '' && existsSync(join(gitDir, 'HEAD'));
+  const below = isRepository ? ['modules'] : listFolder(gitDir);
+  const nested = (await Promise.all(below.map((inner) => submodulesWithOwnCommits(repo, join(name, inner))))).flat();
+  if (!isRepository) return nested;
+  const own = await repo.git.text(['rev-list', '--max-count=1', '--all', '--not', '--remotes', '--tags'], {
+    env: { GIT_DIR: gitDir },
+  });
+  return own ? [name, ...nested] : nested;
+}
+
+/** Commits that HEAD has been on, as before an amend or a reset, and that no branch would keep. */
+async function strayCommits(repo: Worktree, tip: string | undefined, target: string | undefined): Promise<string[]> {
+  if (!repo.isRegistered()) return [];
+  // The reflog outlives the folder, so it is read without one.
+  const env = { GIT_DIR: repo.gitDir };
+  const visited = await repo.sourceGit.text(['rev-list', '--ignore-missing', '--walk-reflogs', 'HEAD', '--'], { env });
+  const input = [...new Set(visited.split('\n'))].filter((id) => id && id !== tip && id !== repo.base).join('\n');
+  if (!input) return [];
+  const kept = [tip, target].filter((id) => id !== undefined);
+  const strays = await repo.sourceGit.text(
+    ['rev-list', '--ignore-missing', '--stdin', '--not', ...kept, '--branches', '--tags', '--remotes', '--'],
+    { input },
+  );
+  return strays.split('\n').filter((id) => id && input.includes(id));
+}

@@ -1,0 +1,65 @@
+import { mergeHeadsIn } from '../git/git-folders.ts';
+import { displayPath } from '../git/paths.ts';
+import { updateRefs } from '../git/refs.ts';
+import { Rescue } from '../removal/rescue.ts';
+import { listSome } from '../support/text.ts';
+import type { OpenTask } from '../task/open-task.ts';
+import type { Worktree } from '../task/worktree.ts';
+import { check, isUncommitted } from './check.ts';
+import { runCommitHooks } from './commit-hooks.ts';
+import { taskMessage, writeCommit } from './commits.ts';
+import { followBase } from './guards.ts';
+
+/** Commits every changed repo. `verify` runs first, and again if a commit hook has run. */
+export async function commit(task: OpenTask, verify: (task: OpenTask) => Promise<void> = check): Promise<void> {
+  await verify(task);
+  await task.eachRepo((repo) => keepStagedOnly(task, repo));
+  const messages = new Map<Worktree, string>();
+  for (const repo of task.repos) {
+    if (!(await isUncommitted(repo))) continue;
+    messages.set(repo, await runCommitHooks(task, repo, messageFor(task, repo)));
+    // What one repo's hook planted must not run as the next repo's hook.
+    if (!task.guarded) await verify(task);
+  }
+  task.throwIfInterrupted();
+  await task.eachRepo(async (repo) => {
+    if (await isUncommitted(repo))
+      await task.timed('commit', repo, () => commitSnapshot(task, repo, messages.get(repo)));
+    else repo.snapshots.adopt(await repo.snapshots.take());
+  });
+  // The trees are the ones just checked, so this only records the next step.
+  await verify(task);
+}
+
+export function syncMessage({ integrationBranch, branch }: Worktree): string {
+  return `Merge branch '${integrationBranch}' into ${branch}`;
+}
+
+function messageFor(task: OpenTask, repo: Worktree): string {
+  return repo.operation() === 'merge' ? syncMessage(repo) : taskMessage(task);
+}
+
+async function commitSnapshot(task: OpenTask, repo: Worktree, message = messageFor(task, repo)): Promise<void> {
+  const tip = await repo.tip();
+  const snapshot = await repo.snapshots.take();
+  const merging = mergeHeadsIn(repo.gitDir);
+  const made = await writeCommit(task, repo, { tree: snapshot.tree, parents: [tip.commit, ...merging], message });
+  // The index goes first: a crash after it leaves staged changes, which is nothing unusual.
+  repo.snapshots.adopt(snapshot);
+  await updateRefs(repo.git, [`update ${repo.ref} ${made} ${tip.commit}`], 'repoyoke: commit');
+  repo.committed(tip, { commit: made, tree: snapshot.tree });
+  if (merging.length === 0) return;
+  await repo.git.bytes(['merge', '--quit']);
+  await followBase(repo);
+}
+
+/** The commit is of the files on disk. Content that exists only in the index would be lost with it. */
+async function keepStagedOnly(task: OpenTask, repo: Worktree): Promise<void> {
+  const { stagedOnly, stagedTree } = await repo.snapshots.take();
+  if (stagedOnly.length === 0 || repo.operation()) return;
+  await new Rescue(task).pin(repo, [stagedTree]);
+  const files = listSome(stagedOnly.map((path) => repo.label(displayPath(path))));
+  task.warn(
+    `${files}: what was staged differs from the file, and the file counts. The staged content is kept in tree ${stagedTree}.`,
+  );
+}

@@ -1,0 +1,181 @@
+import type { CountedChange, RawPath } from '../contract/git.ts';
+import type { Change } from '../contract/report.ts';
+import type { Finding, FindingInput } from '../contract/task.ts';
+import { RepoyokeError } from '../errors.ts';
+import { mergeHeadsIn } from '../git/git-folders.ts';
+import { displayPath, rawPathOf } from '../git/paths.ts';
+import { gitFailure } from '../git/runner.ts';
+import { programSettings } from '../git/settings.ts';
+import type { CollectingCheck } from '../plugins/hooks.ts';
+import { listSome, showCommand } from '../support/text.ts';
+import { changesStorage, type OpenTask } from '../task/open-task.ts';
+import { checkTargets, TARGETS } from '../task/targets.ts';
+import type { Worktree } from '../task/worktree.ts';
+
+export interface TreeToCheck {
+  from: string;
+  tree: string;
+  changes: CountedChange[];
+  merged: boolean;
+  stagedOnly: RawPath[];
+}
+
+/** Call it before an agent, a validation or a commit hook runs. */
+export async function watchNextRun(task: OpenTask): Promise<void> {
+  if (!task.record.unchecked_run) {
+    await task.eachRepo((repo) => task.hooks.captureBaseline.promise({ task, repo, moment: 'before-run' }));
+  }
+  task.record.unchecked_run = true;
+  task.save();
+}
+
+/** Runs every guard on every repo, and records the changes and the open findings. */
+export async function runGuards(task: OpenTask): Promise<void> {
+  if (task.guarded) return;
+  const { record } = task;
+  const ofState = (await task.eachRepo((repo) => askGuards(task, repo))).flat();
+  if (ofState.length > 0) {
+    // The snapshot is not taken, so what was found in the files before is not known to be gone.
+    record.findings = [
+      ...ofState,
+      ...record.findings.filter(({ id, kind }) => kind === 'file' && !ofState.some((other) => other.id === id)),
+    ];
+    return task.save();
+  }
+
+  await task.eachRepo(async (repo) => {
+    repo.record.trusted_settings = programSettings(await repo.gitConfig());
+    await followBase(repo);
+  });
+  const checked = await task.eachRepo(async (repo) => {
+    const { tree, stagedOnly } = await repo.snapshots.take();
+    const changes = await repo.changesBetween(repo.base, tree);
+    repo.record.tree = tree;
+    const findings = await askGuards(task, repo, { from: repo.base, tree, changes, stagedOnly, merged: false });
+    return { changes: describeChanges(repo, changes), findings };
+  });
+  const changes = [...checked.slice(-1), ...checked.slice(0, -1)].flatMap((repo) => repo.changes);
+  changesStorage(task.runtime.store, task.id).write(changes);
+  record.findings = [...checked.flatMap(({ findings }) => findings), ...stillOpen(task, checkTargets(record, changes))];
+  record.unchecked_run = false;
+  task.guarded = true;
+  task.save();
+}
+
+/** The open findings of one phase: `state`, or `tree` when a tree is given. */
+export async function askGuards(task: OpenTask, repo: Worktree, subject?: TreeToCheck): Promise<Finding[]> {
+  const found = new Map<string, Finding>();
+  const changes = Object.freeze([...(subject?.changes ?? [])]);
+  let byPath: Map<RawPath, CountedChange> | undefined;
+  const changeAt = (path: RawPath): CountedChange | undefined =>
+    (byPath ??= new Map(changes.map((change) => [change.rawPath, change]))).get(path);
+
+  const check: CollectingCheck = {
+    task,
+    repo,
+    phase: subject ? 'tree' : 'state',
+    afterRun: task.record.unchecked_run,
+    from: subject?.from ?? repo.base,
+    tree: subject?.tree ?? null,
+    changes,
+    merged: subject?.merged ?? false,
+    stagedOnly: subject?.stagedOnly ?? [],
+    collect(guard, input, crashed) {
+      const finding = { ...toFinding(task, repo, guard, input, changeAt), ...(subject?.merged && { merged: true }) };
+      if (crashed) finding.kind = 'crash';
+      const key = `${guard}\0${finding.id}`;
+      const earlier = found.get(key);
+      found.set(key, earlier ? combine(earlier, finding) : finding);
+    },
+  };
+  await task.hooks.checkProtected.promise(check as never);
+  return stillOpen(task, [...found.values()]);
+}
+
+/** `ignoreTargets` is for `sync`, which may run half-way through the work. */
+export function throwIfBlocked(task: OpenTask, { ignoreTargets = false } = {}): void {
+  const { id } = task;
+  const findings = task.record.findings.filter(({ guard }) => !ignoreTargets || guard !== TARGETS);
+  const [first] = findings;
+  if (!first) return;
+  const settle = (verb: string): string => showCommand(['repoyoke', verb, id, first.id]);
+  const resume = `repoyoke resume ${id}`;
+  const hints =
+    first.kind === 'crash'
+      ? [resume]
+      : first.guard === TARGETS
+        ? [resume, settle('accept')]
+        : [settle('accept'), settle('revert'), resume];
+  const landed = task.record.repos.some((repo) => repo.landed) ? 'Nothing more has landed' : 'Nothing has landed';
+  const message = `${id} is blocked by ${listSome(findings.map((finding) => finding.id))}. ${landed}, and every worktree is as it was.`;
+  throw new RepoyokeError('blocked', message, { hints });
+}
+
+export function describeChanges(repo: Worktree, changes: CountedChange[]): Change[] {
+  return changes.map(({ rawPath, before, after, added, removed }) => ({
+    path: repo.label(displayPath(rawPath)),
+    repo: repo.name,
+    status: before && after ? 'modified' : after ? 'added' : 'deleted',
+    added,
+    removed,
+  }));
+}
+
+/** The base moves when the branch takes in its integration branch, by `sync` or by a person's own merge or rebase. */
+export async function followBase(repo: Worktree): Promise<void> {
+  const { commit } = await repo.head();
+  if (!commit) return;
+  const heads = [commit, ...mergeHeadsIn(repo.gitDir)];
+  if (heads.join(' ') === repo.record.base_for) return;
+  const args = ['merge-base', repo.integrationRef, ...heads];
+  const result = await repo.git.attempt(args);
+  if (result.exitCode !== 0) throw gitFailure(args, repo.path, result);
+  Object.assign(repo.record, { base: result.stdout.toString().trim(), base_for: heads.join(' ') });
+}
+
+function toFinding(
+  task: OpenTask,
+  repo: Worktree,
+  guard: string,
+  { rawPath, subject, message, fingerprint, diff }: FindingInput,
+  changeAt: (path: RawPath) => CountedChange | undefined,
+): Finding {
+  if (typeof message !== 'string' || typeof (rawPath ?? subject) !== 'string') {
+    throw new Error('report() needs a message, and a rawPath or a subject.');
+  }
+  const change = changeAt(rawPath ?? rawPathOf(subject!));
+  const path = rawPath ?? change?.rawPath;
+  const content = change && (change.after ? `${change.after.mode} ${change.after.id}` : 'deleted');
+  return {
+    id: repo.label(subject ?? displayPath(rawPath!)),
+    guard,
+    message: task.redact(message),
+    repo: repo.name,
+    kind: path === undefined ? 'state' : 'file',
+    rawPath: path,
+    fingerprint: fingerprint ?? content ?? message,
+    diff: diff && task.redact(diff),
+  };
+}
+
+function combine(first: Finding, second: Finding): Finding {
+  const joined = (a: string, b: string): string => (a === b ? a : `${a} ${b}`);
+  return {
+    ...second,
+    ...first,
+    kind: second.kind === 'crash' ? 'crash' : first.kind,
+    message: joined(first.message, second.message),
+    fingerprint: joined(first.fingerprint, second.fingerprint),
+  };
+}
+
+function stillOpen({ record }: OpenTask, findings: Finding[]): Finding[] {
+  const accepted = new Set(
+    record.decisions
+      .filter(({ action }) => action === 'accept')
+      .map(({ guard, finding, fingerprint }) => `${guard}\0${finding}\0${fingerprint}`),
+  );
+  return findings.filter(
+    ({ guard, id, fingerprint, kind }) => kind === 'crash' || !accepted.has(`${guard}\0${id}\0${fingerprint}`),
+  );
+}

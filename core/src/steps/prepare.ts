@@ -1,0 +1,78 @@
+import { rmSync } from 'node:fs';
+import type { RepoConfig } from '../contract/config.ts';
+import { isRepoyokeError, RepoyokeError } from '../errors.ts';
+import { claimPorts } from '../store/ports.ts';
+import { mapConcurrently } from '../support/concurrency.ts';
+import { removeIfEmpty } from '../support/files.ts';
+import type { OpenTask } from '../task/open-task.ts';
+import type { Worktree } from '../task/worktree.ts';
+import { createWorktree, undoWorktree } from './create.ts';
+import { chooseProducts, planRepos } from './plan-repos.ts';
+import { setUp } from './set-up.ts';
+
+/** Worktrees in every repo or in none, then set-up. It does only what is still missing. */
+export async function prepare(task: OpenTask): Promise<void> {
+  const { record, runtime } = task;
+  const isNew = task.repos.length === 0;
+  if (isNew) await planTask(task);
+  record.port ??= await claimPorts(runtime.store, task.id);
+  await complete(task, isNew ? task.repos : []);
+  if (record.step === 'prepare') task.advance('agent');
+}
+
+/** Gives the task a declared repo that it was started without. */
+export async function addRepo(task: OpenTask, name: string): Promise<void> {
+  const { record, runtime } = task;
+  const configs = chooseProducts(runtime.config, [name]).filter(() => !task.repos.some((repo) => repo.name === name));
+  if (configs.length > 0 && record.flat) {
+    throw new RepoyokeError('refused', `${task.id} was prepared without products, so its folder has no room for one.`, {
+      hints: ['Land it, and start a new task.'],
+    });
+  }
+  const added = configs.length > 0 ? await planRepos(task, configs) : [];
+  const position = ({ name: other }: Pick<RepoConfig, 'name'>): number =>
+    runtime.config.repos.findIndex((repo) => repo.name === other);
+  const products = [...record.repos.slice(0, -1), ...added].sort((a, b) => position(a) - position(b));
+  task.setRepos([...products, task.project.record]);
+  record.products = products.map((repo) => repo.name);
+  task.save();
+  await complete(
+    task,
+    task.repos.filter((repo) => added.includes(repo.record)),
+  );
+}
+
+async function planTask(task: OpenTask): Promise<void> {
+  const { config } = task.runtime;
+  try {
+    task.setRepos(await planRepos(task, [...chooseProducts(config, task.record.products), config.project]));
+    task.save();
+  } catch (error) {
+    // After a refusal there is nothing to resume, so no task is left behind.
+    if (isRepoyokeError(error) && error.kind !== 'unexpected') {
+      task.record.step = null;
+      rmSync(task.stateFolder, { recursive: true, force: true });
+    }
+    throw error;
+  }
+}
+
+/** `untried` are the repos that this command has just planned, so that nothing of them can exist yet. */
+async function complete(task: OpenTask, untried: readonly Worktree[]): Promise<void> {
+  const missing = task.repos.filter((repo) => repo.record.stage === 'planned' || !repo.isPresent());
+  const reopened = missing.filter((repo) => repo.record.stage !== 'planned');
+  for (const repo of reopened) repo.record.stage = 'planned';
+  try {
+    await mapConcurrently(missing, (repo) =>
+      task.timed('worktree', repo, () => createWorktree(task, repo, { retry: !untried.includes(repo) })),
+    );
+  } catch (error) {
+    // What cannot be undone now is on record, and the next attempt clears it away.
+    await mapConcurrently(untried, (repo) => undoWorktree(task, repo)).catch(() => {});
+    removeIfEmpty(task.folder);
+    throw error;
+  }
+  task.throwIfInterrupted();
+  const unready = task.repos.filter((repo) => repo.record.stage !== 'ready');
+  await mapConcurrently(unready, (repo) => task.timed('setup', repo, () => setUp(task, repo)));
+}

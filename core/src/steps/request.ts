@@ -1,0 +1,53 @@
+import { PROMPT_LIMIT_MB, refuseLargerThan } from '../config/data-file.ts';
+import type { ResumeOptions } from '../contract/project.ts';
+import { RepoyokeError } from '../errors.ts';
+import type { Runtime } from '../runtime.ts';
+import type { OpenTask } from '../task/open-task.ts';
+import { parseTarget } from '../task/targets.ts';
+import { providerNamed } from './provider.ts';
+
+/** Node's timers overflow beyond this. */
+const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+
+/** Refuses bad options before anything changes, and returns them with the targets spelled as changes are. */
+export function checkRequest<Options extends ResumeOptions>(
+  runtime: Runtime,
+  options: Options,
+  products: string[],
+): Options {
+  const { prompt, provider, message, timeoutMs } = options;
+  if (prompt !== undefined) refuseLargerThan(PROMPT_LIMIT_MB, Buffer.byteLength(prompt), 'The prompt');
+  if (prompt?.trim() === '')
+    throw new RepoyokeError('usage', 'The prompt is empty.', { hints: ['Say what the agent should do.'] });
+  if (message?.trim() === '')
+    throw new RepoyokeError('usage', 'The commit message is empty.', { hints: ['Leave it out, or write one.'] });
+  if (timeoutMs !== undefined && !(timeoutMs > 0 && timeoutMs <= LONGEST_TIMEOUT_MS)) {
+    throw new RepoyokeError('usage', 'The timeout must be more than nothing and at most 24 days.', {
+      hints: ['Try --timeout 30m.'],
+    });
+  }
+  if (provider !== undefined) providerNamed(runtime, provider);
+  return { ...options, targets: options.targets?.map((target) => parseTarget(target, products)) };
+}
+
+export function missingPrompt(command: string): RepoyokeError {
+  return new RepoyokeError('usage', 'The agent needs a prompt.', {
+    hints: [`repoyoke ${command} --prompt <text>`, `repoyoke ${command} --prompt-file <file>`],
+  });
+}
+
+/** Keeps checked options with the task, so that `resume` goes on as it was asked to. */
+export function rememberRequest(task: OpenTask, options: ResumeOptions): void {
+  const { record } = task;
+  if (options.provider && options.provider !== record.provider)
+    Object.assign(record, { provider: options.provider, model: null });
+  record.model = options.model ?? record.model;
+  record.timeout_ms = options.timeoutMs ?? record.timeout_ms;
+  record.message = options.message ?? record.message;
+  if (options.merge !== undefined) record.stop_after_commit = !options.merge;
+  for (const path of options.targets ?? []) {
+    if (!record.targets.some((target) => target.path === path)) record.targets.push({ path, covered: false });
+  }
+  if (options.prompt !== undefined)
+    task.prompts.write({ first: task.prompt ?? options.prompt, pending: options.prompt });
+}

@@ -1,0 +1,124 @@
+import { PROJECT } from '../config/resolve.ts';
+import type { Decision } from '../contract/report.ts';
+import type { Finding } from '../contract/task.ts';
+import { RepoyokeError } from '../errors.ts';
+import { diskPath, parentsOf } from '../git/paths.ts';
+import { settingOf } from '../git/settings.ts';
+import { Rescue } from '../removal/rescue.ts';
+import type { Runtime } from '../runtime.ts';
+import { lstatIfPresent } from '../support/files.ts';
+import { didYouMean, listSome, showCommand } from '../support/text.ts';
+import type { OpenTask } from '../task/open-task.ts';
+import { TARGETS } from '../task/targets.ts';
+import type { Worktree } from '../task/worktree.ts';
+import { runGuards } from './guards.ts';
+import { putBack } from './put-back.ts';
+
+export function refuseInsideAgent({ env }: Runtime, action: Decision['action']): void {
+  if (env.REPOYOKE_TASK === undefined) return;
+  throw new RepoyokeError('refused', `Only a person can ${action} a finding, and REPOYOKE_TASK is set.`, {
+    hints: ['Run it from your own shell.'],
+  });
+}
+
+/** Accepts the findings as they were last reported: if the content has changed since, they open again. */
+export async function accept(task: OpenTask, ids: string[], reason: string | undefined): Promise<void> {
+  for (const finding of chooseFindings(task, ids)) await decide(task, finding, 'accept', reason);
+  await recheck(task, ids);
+}
+
+export async function revert(task: OpenTask, ids: string[], reason: string | undefined): Promise<void> {
+  const findings = chooseFindings(task, ids);
+  const rescue = new Rescue(task);
+  const repoOf = (finding: Finding): Worktree => task.repos.find(({ name }) => name === finding.repo)!;
+  // All are saved before any is undone, since two findings can be about one file.
+  for (const finding of findings) saveFile(task, repoOf(finding), finding, rescue);
+  const left: string[] = [];
+  for (const finding of findings) {
+    const problem = await revertOne(task, repoOf(finding), finding);
+    if (problem) left.push(`${finding.id}: ${problem}`);
+    else await decide(task, finding, 'revert', reason);
+    task.forget();
+  }
+  await recheck(task, ids);
+  if (left.length === 0) return;
+  throw new RepoyokeError('blocked', `Not reverted:\n${left.join('\n')}`, {
+    hints: [`repoyoke check ${task.id}`, showCommand(['repoyoke', 'accept', task.id, findings[0]!.id])],
+  });
+}
+
+function saveFile(task: OpenTask, repo: Worktree, { id, rawPath, merged }: Finding, rescue: Rescue): void {
+  if (rawPath === undefined || merged) return;
+  // A file or link that stands where a folder on the way should be is replaced too.
+  const onDisk =
+    parentsOf(rawPath).find((parent) => lstatIfPresent(diskPath(repo.path, parent))?.isDirectory() === false) ??
+    rawPath;
+  if (rescue.copy(repo, onDisk)) task.warn(`${id} as it was is kept under ${rescue.placeFor('files', repo.name)}.`);
+}
+
+/** Returns why it could not, if so. */
+async function revertOne(task: OpenTask, repo: Worktree, finding: Finding): Promise<string | undefined> {
+  if (finding.guard === TARGETS) return 'an untouched target has nothing to undo.';
+  if (finding.merged) return `it shows only once merged. Run repoyoke sync ${task.id} first.`;
+  const { rawPath } = finding;
+  const outcome = await task.hooks.revertFinding.promise({ task, repo, finding });
+  if (outcome) return outcome.reverted ? undefined : outcome.message;
+  if (rawPath === undefined) return `${finding.guard} has no way to undo it.`;
+  await putBack(repo, repo.base, new Set([rawPath]));
+  return undefined;
+}
+
+function chooseFindings({ id: task, record }: OpenTask, ids: string[]): Finding[] {
+  const open = [...new Set(record.findings.map(({ id }) => id))];
+  return [...new Set(ids.map(withoutProjectPrefix))].flatMap((id) => {
+    const findings = record.findings.filter((finding) => finding.id === id);
+    if (findings.length === 0) {
+      throw new RepoyokeError('usage', `${task} has no open finding ${id}.${didYouMean(id, open)}`, {
+        hints: [...(open.length > 0 ? [`Open: ${listSome(open, 10)}.`] : []), `repoyoke check ${task}`],
+      });
+    }
+    if (findings.some(({ kind }) => kind === 'crash')) {
+      throw new RepoyokeError('refused', `${id} says that a guard could not run, and that cannot be waived.`, {
+        hints: ['Mend the guard, or switch it off in the config.', `repoyoke check ${task}`],
+      });
+    }
+    return findings;
+  });
+}
+
+function withoutProjectPrefix(id: string): string {
+  return id.startsWith(`${PROJECT}:`) ? id.slice(PROJECT.length + 1) : id;
+}
+
+async function decide(
+  task: OpenTask,
+  { id, guard, fingerprint }: Finding,
+  action: Decision['action'],
+  reason?: string,
+): Promise<void> {
+  const { env } = task.runtime;
+  const config = await task.project.gitConfig();
+  const name = env.GIT_AUTHOR_NAME ?? settingOf(config, 'user.name') ?? env.USER ?? 'unknown';
+  const email = env.GIT_AUTHOR_EMAIL ?? settingOf(config, 'user.email');
+  const by = email ? `${name} <${email}>` : name;
+  task.record.decisions.push({
+    finding: id,
+    guard,
+    action,
+    fingerprint,
+    by,
+    at: new Date().toISOString(),
+    reason: reason ?? null,
+  });
+  task.save();
+}
+
+/** Findings on a merged tree show only while landing, so those that were not settled are kept. */
+async function recheck(task: OpenTask, settled: string[]): Promise<void> {
+  const { record } = task;
+  const merged = record.findings.filter(({ id, merged }) => merged && !settled.map(withoutProjectPrefix).includes(id));
+  record.findings = record.findings.filter(({ id }) => !settled.map(withoutProjectPrefix).includes(id));
+  await runGuards(task);
+  record.findings.push(...merged.filter((finding) => !record.findings.includes(finding)));
+  if (record.step !== 'agent') record.step = 'check';
+}

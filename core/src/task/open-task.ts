@@ -1,0 +1,182 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Environment } from '../contract/agent.ts';
+import type { Hooks } from '../contract/hooks.ts';
+import type { Change, Step } from '../contract/report.ts';
+import type { Storage, Task } from '../contract/task.ts';
+import { RepoyokeError } from '../errors.ts';
+import type { Tip } from '../git/refs.ts';
+import { REPO_VARIABLE_PREFIX, repoVariable } from '../process/environment.ts';
+import type { Runtime } from '../runtime.ts';
+import type { RepoRecord, TaskRecord } from '../store/record.ts';
+import type { Store } from '../store/store.ts';
+import { mapConcurrently } from '../support/concurrency.ts';
+import { redact, replaceEach, secretsIn } from '../support/redact.ts';
+import { Worktree } from './worktree.ts';
+
+/** `first` is the task's prompt; `pending` is one that the agent has not yet carried out. */
+export interface Prompts {
+  first: string | null;
+  pending: string | null;
+}
+
+/** The log that `logs` shows: every agent run's progress as it was shown. */
+export const PROGRESS_LOG = 'agent';
+
+const MOST_WARNINGS = 200;
+
+export function changesStorage(store: Store, id: string): Storage<Change[]> {
+  return store.storage(id, 'core.changes');
+}
+
+/** While this file is there, `release` is waiting for the command that holds the task to stop. */
+export function releaseRequestFile(store: Store, id: string): string {
+  return join(store.stateFolder(id), 'release-requested');
+}
+
+/** A task's record with its worktrees, for the length of one command. Plugins see it as a `Task`. */
+export class OpenTask implements Task {
+  readonly id: string;
+  readonly folder: string;
+  readonly stateFolder: string;
+  readonly runtime: Runtime;
+  readonly hooks: Hooks;
+  readonly record: TaskRecord;
+  readonly prompts: Storage<Prompts>;
+  repos: Worktree[] = [];
+  /** The guards have passed in this command, and nothing has run since. */
+  guarded = false;
+  /** The commits to start from, by repo, in place of the integration branches' tips. */
+  startFrom: ReadonlyMap<string, Tip> | undefined;
+  #secrets: string[] | undefined;
+
+  constructor(runtime: Runtime, record: TaskRecord) {
+    this.id = record.id;
+    this.folder = join(runtime.store.base, record.id);
+    this.stateFolder = runtime.store.stateFolder(record.id);
+    this.runtime = runtime;
+    this.hooks = runtime.hooks;
+    this.record = record;
+    this.prompts = this.storage('core.prompts');
+    this.setRepos(record.repos);
+  }
+
+  get project(): Worktree {
+    return this.repos.at(-1)!;
+  }
+
+  get products(): Worktree[] {
+    return this.repos.slice(0, -1);
+  }
+
+  get prompt(): string | null {
+    return this.prompts.read()?.first ?? null;
+  }
+
+  get env(): Environment {
+    const env: Environment = {
+      ...this.runtime.env,
+      REPOYOKE_TASK: this.id,
+      REPOYOKE_PORT: this.record.port?.toString(),
+    };
+    if (this.record.flat) return env;
+    for (const { name, path } of this.repos) env[repoVariable(name)] = path;
+    env[`${REPO_VARIABLE_PREFIX}NAMES`] = this.products.map(({ name }) => name).join(',');
+    return env;
+  }
+
+  setRepos(records: RepoRecord[]): void {
+    const known = new Map(this.repos.map((repo) => [repo.record, repo]));
+    this.record.repos = records;
+    this.repos = records.map((record) => known.get(record) ?? new Worktree(this.runtime, this.record, record));
+  }
+
+  save(): void {
+    this.runtime.store.write(this.record);
+  }
+
+  /** Records that the task got past what stood before `step`. */
+  advance(step: Step | null): void {
+    Object.assign(this.record, { step, setback: null });
+    this.save();
+  }
+
+  storage<Value>(name: string): Storage<Value> {
+    return this.runtime.store.storage(this.id, name);
+  }
+
+  logFile(name: string): string {
+    return join(this.stateFolder, 'logs', `${name}.log`);
+  }
+
+  warn(message: string): void {
+    const text = this.redact(message);
+    const { warnings } = this.record;
+    if (warnings.includes(text) || warnings.length >= MOST_WARNINGS) return;
+    warnings.push(text);
+    this.runtime.emit({ type: 'warning', task: this.id, text });
+  }
+
+  redact(text: string): string {
+    const { env, config, pluginOptions } = this.runtime;
+    return redact(text, (this.#secrets ??= secretsIn([env, config.plugins, pluginOptions])));
+  }
+
+  portable(text: string): string {
+    const { store, env } = this.runtime;
+    const places = this.repos.flatMap(({ name, path, source }): [string, string][] => [
+      [path, `<${name}>`],
+      [source, `<${name} checkout>`],
+    ]);
+    places.push([store.base, '<worktree_base>']);
+    if (env.HOME && env.HOME.length > 1) places.push([`${env.HOME}/`, '~/']);
+    return replaceEach(this.redact(text), places);
+  }
+
+  /** Shows a step and its time. */
+  async timed<Result>(
+    step: string,
+    repo: Worktree | undefined,
+    work: () => Promise<Result>,
+    isGood = (_result: Result): boolean => true,
+  ): Promise<Result> {
+    const event = { task: this.id, step, repo: this.record.flat ? undefined : repo?.name };
+    const started = performance.now();
+    let ok = false;
+    this.runtime.emit({ type: 'step-start', ...event });
+    try {
+      const result = await work();
+      ok = isGood(result);
+      return result;
+    } finally {
+      this.runtime.emit({ type: 'step-end', ...event, ok, ms: Math.round(performance.now() - started) });
+    }
+  }
+
+  eachRepo<Result>(work: (repo: Worktree) => Promise<Result>): Promise<Result[]> {
+    return mapConcurrently(this.repos, work);
+  }
+
+  /** Call it after anything ran that may have changed files or git's state. */
+  forget(): void {
+    this.guarded = false;
+    for (const repo of this.repos) repo.forget();
+  }
+
+  isInterrupted(): boolean {
+    return this.runtime.abort?.aborted === true || existsSync(releaseRequestFile(this.runtime.store, this.id));
+  }
+
+  /** Called between steps, where stopping leaves nothing half done. */
+  throwIfInterrupted(): void {
+    if (!this.isInterrupted()) return;
+    throw new RepoyokeError('unexpected', `${this.id} was interrupted. Its work is kept.`, {
+      reason: 'interrupted',
+      hints: [`repoyoke resume ${this.id}`],
+    });
+  }
+
+  dispose(): void {
+    for (const repo of this.repos) repo.snapshots.dispose();
+  }
+}

@@ -1,0 +1,82 @@
+import type { Command, ConfineRequest } from '../contract/agent.ts';
+import type { CommandRun } from '../contract/report.ts';
+import { RepoyokeError } from '../errors.ts';
+import { Tail } from '../process/lines.ts';
+import { supervise, type Ending, type Supervision } from '../process/supervise.ts';
+import type { OpenTask } from './open-task.ts';
+import type { Worktree } from './worktree.ts';
+
+/** Runs code that repoyoke does not control. While it runs, the record says how to stop it. */
+export async function superviseInTask(
+  task: OpenTask,
+  command: Command,
+  job: Omit<Supervision, 'command' | 'args' | 'env' | 'abort' | 'onTrace'>,
+): Promise<Ending> {
+  const { record } = task;
+  let marker: string | undefined;
+  try {
+    return await supervise({
+      ...job,
+      command: command.command,
+      args: command.args,
+      env: { ...task.env, ...command.env },
+      abort: task.runtime.abort,
+      onTrace(trace) {
+        marker = trace.marker;
+        record.processes = [...record.processes.filter((other) => other.marker !== marker), trace];
+        task.save();
+      },
+    });
+  } finally {
+    record.processes = record.processes.filter((other) => other.marker !== marker);
+  }
+}
+
+export async function confine<Given extends Command>(
+  task: OpenTask,
+  given: Given,
+  request: Omit<ConfineRequest, 'task'>,
+): Promise<Given> {
+  return given.confined
+    ? given
+    : { ...given, ...(await task.hooks.confineCommand.promise(given, { ...request, task })) };
+}
+
+/** Runs a set-up step, a validation or a commit hook in a worktree. `shown` is how people know the command. */
+export async function runInWorktree(
+  task: OpenTask,
+  repo: Worktree,
+  { command, shown, log }: { command: Command; shown: string; log: string },
+): Promise<CommandRun> {
+  const tail = new Tail();
+  const started = performance.now();
+  const ending = await superviseInTask(task, command, { cwd: repo.path, log, onLine: (line) => tail.add(line) });
+  task.throwIfInterrupted();
+  if (ending.exitCode === null) tail.add(ending.detail);
+  return {
+    repo: repo.name,
+    command: task.redact(shown),
+    passed: ending.exitCode === 0,
+    exit_code: ending.exitCode,
+    duration_ms: Math.round(performance.now() - started),
+    confined: command.confined,
+    output: task.redact(tail.toString()),
+    log,
+  };
+}
+
+function describeFailure(what: string, { repo, command, exit_code: code, output }: CommandRun): string {
+  return `${what} failed in ${repo}${code === null ? '' : ` with exit code ${code}`}: ${command}\n${output}`.trim();
+}
+
+export function commandFailure(
+  task: OpenTask,
+  reason: 'setup' | 'validation' | 'hook',
+  runs: CommandRun[],
+): RepoyokeError {
+  const what = { setup: 'Set-up', validation: 'A validation', hook: 'A commit hook' }[reason];
+  return new RepoyokeError('command', runs.map((run) => describeFailure(what, run)).join('\n\n'), {
+    reason,
+    hints: [`The whole output is in ${runs[0]?.log}. The worktrees are kept.`, `repoyoke resume ${task.id}`],
+  });
+}

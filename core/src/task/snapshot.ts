@@ -1,0 +1,174 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Git, RawPath, TreeEntry } from '../contract/git.ts';
+import type { Storage } from '../contract/task.ts';
+import { nulTerminated } from '../git/paths.ts';
+import {
+  applyToIndex,
+  asAdditions,
+  diffEntries,
+  diffTrees,
+  readIndex,
+  sameEntry,
+  SUBMODULE_MODE,
+  type Entries,
+} from '../git/trees.ts';
+import { Memo } from '../support/concurrency.ts';
+import { copyIndex, removeFile, statSignature } from '../support/files.ts';
+
+/** A tree and a private index that holds it. */
+export interface IndexedTree {
+  tree: string;
+  index: string;
+}
+
+export interface Snapshot extends IndexedTree {
+  /** Paths staged with content that neither HEAD nor the disk has, and the tree that holds that content. */
+  stagedOnly: RawPath[];
+  stagedTree: string;
+}
+
+/** What set-up made of a path; null where it deleted one. */
+export type SetupChanges = Record<RawPath, TreeEntry | null>;
+
+export interface SnapshotSource {
+  git: Git;
+  /** The worktree's own index, which the agent can change. */
+  realIndex(): string;
+  /** A private copy of that index as repoyoke last wrote it. Its stat data makes a snapshot quick. */
+  seedIndex: string;
+  /** The seed's tree, and the signature that the real index had when the two were equal. */
+  seed: Storage<{ tree: string; real: string }>;
+  headTree(): Promise<string | null>;
+  setupChanges(): SetupChanges;
+}
+
+let scratchCount = 0;
+
+/**
+ * The one snapshot: a worktree's files as a tree object. It is read through a private index, so that flags, stale stat
+ * data or a lock in the real one hide nothing.
+ */
+export class Snapshots {
+  readonly #source: SnapshotSource;
+  readonly #memo = new Memo();
+  readonly #scratchFiles: string[] = [];
+
+  constructor(source: SnapshotSource) {
+    this.#source = source;
+  }
+
+  /** The tracked paths. This reads no file of the worktree. */
+  async tracked(): Promise<Entries> {
+    return (await this.#start()).entries;
+  }
+
+  take(): Promise<Snapshot> {
+    return this.#memo.get('snapshot', async () => {
+      const start = await this.#start();
+      const index = this.#scratch(start.index);
+      const changed = await this.#addEverything(index, start.entries);
+      const stagedTree = start.tree ?? (await this.#writeTree(start.index));
+      const onDisk = changed ? await this.#writeTree(index) : stagedTree;
+      const head = await this.#source.headTree();
+      if (!head) return { tree: onDisk, index, stagedTree, stagedOnly: [] };
+      const tree = await this.#withoutSetupChanges({ tree: onDisk, index }, head);
+      return { tree, index, stagedTree, stagedOnly: await this.#stagedOnly(head, stagedTree, onDisk) };
+    });
+  }
+
+  /** `tree` with some files replaced. The worktree is not touched. */
+  async withFiles(tree: string, files: Record<RawPath, string>): Promise<IndexedTree> {
+    const { git, seed, seedIndex } = this.#source;
+    const fromSeed = seed.read()?.tree === tree;
+    const index = this.#scratch(fromSeed ? seedIndex : undefined);
+    if (!fromSeed) await git.bytes(['read-tree', tree], { env: { GIT_INDEX_FILE: index } });
+    await applyToIndex(git, index, asAdditions(files));
+    return { tree: await this.#writeTree(index), index };
+  }
+
+  /** Whether the real index holds exactly `tree`, with nothing staged since. */
+  isSeededWith(tree: string): boolean {
+    const known = this.#source.seed.read();
+    return known?.tree === tree && known.real === statSignature(this.#source.realIndex());
+  }
+
+  /** Makes `index` the worktree's real index, and the seed of later snapshots. */
+  adopt({ tree, index }: IndexedTree): void {
+    const { realIndex, seedIndex, seed } = this.#source;
+    // The real index goes first: if a crash parts the two, its signature is off and the next snapshot compares them.
+    if (index !== realIndex()) copyIndex(index, realIndex());
+    mkdirSync(join(seedIndex, '..'), { recursive: true });
+    const same = seed.read()?.tree === tree;
+    if (!same) seed.write({ tree: '', real: '' });
+    copyIndex(index, seedIndex);
+    seed.write({ tree, real: statSignature(realIndex()) });
+    this.#memo.clear('start', ...(same ? [] : ['seed']));
+  }
+
+  /** Call it when files may have changed. */
+  forget(): void {
+    this.#memo.clear('start', 'snapshot');
+  }
+
+  dispose(): void {
+    this.#memo.clear();
+    for (const file of this.#scratchFiles.splice(0)) removeFile(file);
+  }
+
+  /** The seed, with the real index's entries where they differ: a forced `git add` shows only there. */
+  #start(): Promise<{ index: string; entries: Entries; tree: string | undefined }> {
+    return this.#memo.get('start', async () => {
+      const { git, realIndex, seedIndex, seed } = this.#source;
+      const known = seed.read();
+      const seeded = await this.#memo.get('seed', () => readIndex(git, seedIndex));
+      const entries = known?.real === statSignature(realIndex()) ? seeded : await readIndex(git, realIndex());
+      const staged = entries === seeded ? [] : diffEntries(seeded, entries);
+      if (staged.length === 0) return { index: seedIndex, entries, tree: known?.tree || undefined };
+      const index = this.#scratch(seedIndex);
+      await applyToIndex(git, index, staged);
+      return { index, entries, tree: undefined };
+    });
+  }
+
+  /** False when git found nothing to add or remove. */
+  async #addEverything(index: string, entries: Entries): Promise<boolean> {
+    // Git would run `status` inside a submodule, under whatever config lies there.
+    const pathspecs = ['.'];
+    for (const [path, { mode }] of entries) if (mode === SUBMODULE_MODE) pathspecs.push(`:(exclude,literal)${path}`);
+    const args = ['add', '--all', '--verbose', '--no-ignore-errors', '--pathspec-from-file=-', '--pathspec-file-nul'];
+    const env = { GIT_INDEX_FILE: index, GIT_LITERAL_PATHSPECS: '0' };
+    return (await this.#source.git.bytes(args, { input: nulTerminated(pathspecs), env })).length > 0;
+  }
+
+  /** A file that is still as set-up left it counts as unchanged. */
+  async #withoutSetupChanges({ tree, index }: IndexedTree, head: string): Promise<string> {
+    const { git, setupChanges } = this.#source;
+    const bySetup = new Map(Object.entries(setupChanges()));
+    if (bySetup.size === 0) return tree;
+    const undone = (await diffTrees(git, tree, head)).filter(
+      ({ rawPath, before }) => bySetup.has(rawPath) && sameEntry(before, bySetup.get(rawPath)),
+    );
+    await applyToIndex(git, index, undone);
+    return undone.length > 0 ? this.#writeTree(index) : tree;
+  }
+
+  async #stagedOnly(head: string, staged: string, onDisk: string): Promise<RawPath[]> {
+    if (staged === head || staged === onDisk) return [];
+    const { git } = this.#source;
+    const sinceStaged = new Set((await diffTrees(git, staged, onDisk)).map(({ rawPath }) => rawPath));
+    const changes = await diffTrees(git, head, staged);
+    return changes.filter(({ rawPath, after }) => after && sinceStaged.has(rawPath)).map(({ rawPath }) => rawPath);
+  }
+
+  #writeTree(index: string): Promise<string> {
+    return this.#source.git.text(['write-tree'], { env: { GIT_INDEX_FILE: index } });
+  }
+
+  #scratch(copyOf: string | undefined): string {
+    const file = `${this.#source.seedIndex}.${process.pid}-${Date.now()}-${scratchCount++}`;
+    this.#scratchFiles.push(file);
+    if (copyOf) copyIndex(copyOf, file);
+    return file;
+  }
+}

@@ -1,0 +1,217 @@
+import { join } from 'node:path';
+import { PROJECT } from '../config/resolve.ts';
+import type { CommandSpec, Integration, SetupConfig } from '../contract/config.ts';
+import type { CountedChange, Git, GitConfigEntry, Inventory } from '../contract/git.ts';
+import type { Storage, TaskRepo } from '../contract/task.ts';
+import { RepoyokeError } from '../errors.ts';
+import { gitFolderOf, operationIn, worktreeOf } from '../git/git-folders.ts';
+import { takeInventory } from '../git/inventory.ts';
+import { branchRef, readHead, type HeadWithTree, type Tip } from '../git/refs.ts';
+import type { Settings } from '../git/runner.ts';
+import { neutralise, readGitConfig } from '../git/settings.ts';
+import { countChanges } from '../git/trees.ts';
+import type { Runtime } from '../runtime.ts';
+import type { RepoRecord, TaskRecord } from '../store/record.ts';
+import { Memo } from '../support/concurrency.ts';
+import { lstatIfPresent } from '../support/files.ts';
+import { Snapshots, type SetupChanges } from './snapshot.ts';
+
+export const BRANCH_PREFIX = 'exec/';
+
+/** Every file is checked out and compared in full, whatever the user's own checkout does to go faster. */
+const WORKTREE_SETTINGS: Settings = {
+  'core.sparseCheckout': 'false',
+  'core.splitIndex': 'false',
+  'core.untrackedCache': 'false',
+  'core.trustctime': 'true',
+  'core.checkStat': 'default',
+};
+
+/** What a worktree holds once set-up is done, which is nobody's work. */
+export interface AfterSetup {
+  changes: SetupChanges;
+  /** The stat signature of every file that git does not track. */
+  untracked: Record<string, string>;
+}
+
+export function labelOf(repo: string, text: string): string {
+  return repo === PROJECT ? text : `${repo}:${text}`;
+}
+
+/** One repo of a task. What it reads from git is remembered until `forget`. */
+export class Worktree implements TaskRepo {
+  readonly record: RepoRecord;
+  readonly name: string;
+  readonly isProject: boolean;
+  readonly path: string;
+  readonly source: string;
+  readonly bare: boolean;
+  readonly commonDir: string;
+  readonly branch: string;
+  readonly ref: string;
+  readonly integrationBranch: string;
+  readonly integrationRef: string;
+  readonly integration: Integration;
+  readonly setup: SetupConfig;
+  readonly validate: CommandSpec[];
+  readonly git: Git;
+  readonly sourceGit: Git;
+  readonly snapshots: Snapshots;
+  readonly afterSetup: Storage<AfterSetup>;
+  readonly #runtime: Runtime;
+  readonly #task: TaskRecord;
+  readonly #memo = new Memo();
+  readonly #changes = new Memo();
+
+  constructor(runtime: Runtime, task: TaskRecord, record: RepoRecord) {
+    const { config, store } = runtime;
+    this.#runtime = runtime;
+    this.#task = task;
+    this.record = record;
+    this.name = record.name;
+    this.isProject = record.name === PROJECT;
+    this.path = record.path;
+    this.source = record.source;
+    this.bare = record.bare;
+    this.commonDir = record.common_dir;
+    this.branch = BRANCH_PREFIX + task.id;
+    this.ref = branchRef(this.branch);
+    this.integrationBranch = record.integration_branch;
+    this.integrationRef = branchRef(record.integration_branch);
+    this.integration = record.integration;
+    // Commands follow the config, so that a mended one takes effect on `resume`.
+    const current = [config.project, ...config.repos].find(({ name }) => name === record.name) ?? record;
+    this.setup = current.setup;
+    this.validate = current.validate;
+
+    const trusted = async (): Promise<Settings> => neutralise(await this.gitConfig(), record.trusted_settings);
+    this.sourceGit = runtime.git(record.source, { settings: trusted });
+    this.git = this.#gitInWorktree(async () => ({
+      ...WORKTREE_SETTINGS,
+      ...record.pinned_settings,
+      ...(await trusted()),
+    }));
+    this.afterSetup = store.storage(task.id, `core.after-setup.${record.name}`);
+    this.snapshots = new Snapshots({
+      git: this.git,
+      realIndex: () => join(this.gitDir, 'index'),
+      seedIndex: join(store.stateFolder(task.id), 'indexes', record.name),
+      seed: store.storage(task.id, `core.seed.${record.name}`),
+      headTree: async () => (await this.head()).tree,
+      setupChanges: () => this.afterSetup.read()?.changes ?? {},
+    });
+  }
+
+  get base(): string {
+    return this.record.base;
+  }
+
+  get gitDir(): string {
+    return this.record.git_dir ?? '';
+  }
+
+  label(text: string): string {
+    return labelOf(this.name, text);
+  }
+
+  isPresent(): boolean {
+    return lstatIfPresent(this.path) !== undefined;
+  }
+
+  /** Git reuses the names of its worktree folders, so the recorded one may be another task's by now. */
+  isRegistered(): boolean {
+    return this.record.git_dir !== null && worktreeOf(this.gitDir) === this.path;
+  }
+
+  /** Git can work here, if it is told where its folder is. */
+  isUsable(): boolean {
+    return this.isRegistered() && lstatIfPresent(this.path)?.isDirectory() === true;
+  }
+
+  isLinked(): boolean {
+    const pointer = lstatIfPresent(join(this.path, '.git'));
+    return this.isUsable() && pointer?.isFile() === true && gitFolderOf(this.path) === this.gitDir;
+  }
+
+  assertUsable(): void {
+    if (this.isUsable()) return;
+    const { id } = this.#task;
+    const [problem, mend] = this.isPresent()
+      ? ['is no longer one that git knows', `git -C ${this.source} worktree repair ${this.path}`]
+      : ['is missing', `repoyoke prepare ${id}`];
+    throw new RepoyokeError('refused', `The worktree of ${this.name} at ${this.path} ${problem}.`, {
+      reason: 'worktree',
+      hints: [mend, `repoyoke remove ${id} --force`],
+    });
+  }
+
+  operation(): string | undefined {
+    return this.isRegistered() ? operationIn(this.gitDir) : undefined;
+  }
+
+  head(): Promise<HeadWithTree> {
+    return this.#memo.get('head', () => readHead(this.#gitInWorktree()));
+  }
+
+  /** The head, which must be on the task's branch. */
+  async tip(): Promise<Tip> {
+    const { ref, commit, tree } = await this.head();
+    if (ref === this.ref && commit && tree) return { commit, tree };
+    throw new RepoyokeError('refused', `The worktree of ${this.name} is not on its branch ${this.branch}.`, {
+      hints: [`git -C ${this.path} switch ${this.branch}`],
+    });
+  }
+
+  /** Call it after moving the branch, to save asking git. */
+  movedTo(tip: Tip): void {
+    this.#memo.set('head', { ref: this.ref, ...tip });
+    this.#memo.clear('inventory');
+  }
+
+  /** `movedTo`, for a plain commit on top of `parent`, which leaves the base where it is. */
+  committed(parent: Tip, tip: Tip): void {
+    if (this.record.base_for === parent.commit) this.record.base_for = tip.commit;
+    this.movedTo(tip);
+  }
+
+  gitConfig(): Promise<GitConfigEntry[]> {
+    return this.#memo.get('config', () =>
+      readGitConfig(this.isUsable() ? this.#gitInWorktree() : this.#runtime.git(this.source)),
+    );
+  }
+
+  inventory(): Promise<Inventory> {
+    return this.#memo.get('inventory', async () => takeInventory(this.path, await this.snapshots.tracked()));
+  }
+
+  /** The task's work between a commit and a tree: the plan and the result are left out. */
+  async changesBetween(from: string, tree: string): Promise<CountedChange[]> {
+    const changes = await this.#changes.get(`${from}..${tree}`, () =>
+      countChanges(this.isUsable() ? this.git : this.sourceGit, from, tree),
+    );
+    const own = this.isProject ? this.#task.own_blobs : [];
+    return changes.filter(({ rawPath, after }) => !own.includes(`${after?.id} ${rawPath}`));
+  }
+
+  /** Call it when files may have changed, but git's state has not. */
+  forgetFiles(): void {
+    this.#memo.clear('inventory');
+    this.snapshots.forget();
+  }
+
+  forget(): void {
+    this.#memo.clear();
+    this.snapshots.forget();
+  }
+
+  /** Git is told its folders, so that an edited `.git` pointer cannot send it elsewhere. */
+  #gitInWorktree(settings?: () => Promise<Settings>): Git {
+    return this.#runtime.git(this.path, {
+      settings,
+      place: () => {
+        this.assertUsable();
+        return { GIT_DIR: this.gitDir, GIT_WORK_TREE: this.path };
+      },
+    });
+  }
+}
