@@ -7,6 +7,8 @@ export * from './contract/plugin.ts';
 export type * from './contract/project.ts';
 export type * from './contract/report.ts';
 export type * from './contract/task.ts';
+export { main } from './cli/main.ts';
+export { openProjectWith } from './project.ts';
 export { EXIT_CODES, isRepoyokeError, messageOf, RepoyokeError } from './errors.ts';
 
 // What plugins commonly need, so that each does not write it again.

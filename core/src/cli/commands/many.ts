@@ -1,0 +1,54 @@
+import { userPath } from '../../config/locate.ts';
+import type { CommandDefinition } from '../../contract/command.ts';
+import { showCommand } from '../../support/text.ts';
+import { FLAGS, readDuration, readRequest } from '../request-flags.ts';
+import { argument } from '../session.ts';
+
+export const manyCommands: CommandDefinition[] = [
+  {
+    name: 'batch',
+    arguments: ['<file>'],
+    summary: 'Run a YAML or JSON list of tasks; run it again to go on',
+    options: [
+      { flags: '--jobs <n>', description: 'how many at once; default: one per core' },
+      FLAGS.timeout,
+      { flags: '--backoff <time>', description: 'the first wait after a rate limit; default: 15s' },
+    ],
+    example: 'repoyoke batch tasks.yaml --jobs 4',
+    async run(input) {
+      const { project, options } = input;
+      const { readBatchFile } = await import('../../many/batch-file.ts');
+      const tasks = await readBatchFile(userPath(argument(input, 0), process.cwd(), process.env), process.env);
+      const report = await project.batch(tasks, {
+        jobs: options.jobs === undefined ? undefined : Number(options.jobs),
+        timeoutMs: (await readRequest(input)).timeoutMs,
+        backoffMs: await readDuration('--backoff', options.backoff as string | undefined),
+      });
+      return (await import('../render-many.ts')).batchOutput(
+        report,
+        showCommand(['repoyoke', 'batch', argument(input, 0)]),
+      );
+    },
+  },
+  {
+    name: 'trial',
+    arguments: ['<task>'],
+    summary: 'Give one prompt to several providers and compare; lands nothing',
+    options: [
+      { ...FLAGS.provider, description: 'an agent to try', repeats: true },
+      FLAGS.prompt,
+      FLAGS.promptFile,
+      FLAGS.target,
+      FLAGS.timeout,
+      FLAGS.repos,
+      FLAGS.message,
+      FLAGS.reset,
+    ],
+    example: 'repoyoke trial T-1 --provider <a> --provider <b> --prompt-file task.md',
+    async run(input) {
+      const providers = (input.options.provider as string[] | undefined) ?? [];
+      const report = await input.project.trial(argument(input, 0), { ...(await readRequest(input)), providers });
+      return (await import('../render-many.ts')).trialOutput(report);
+    },
+  },
+];

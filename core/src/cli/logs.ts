@@ -1,0 +1,34 @@
+import { createReadStream, existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { CommandInput, CommandOutput } from '../contract/command.ts';
+import type { Runtime } from '../runtime.ts';
+import { printable } from '../support/text.ts';
+import { OpenTask, PROGRESS_LOG } from '../task/open-task.ts';
+
+const POLL_MS = 200;
+
+/** Streams the log, so that its size does not matter. With `--json` it only names the files. */
+export async function showLogs(
+  runtime: Runtime,
+  { project, options, json }: CommandInput,
+  id: string,
+): Promise<CommandOutput> {
+  const report = await project.status(id);
+  const progressLog = new OpenTask(runtime, runtime.store.require(id)).logFile(PROGRESS_LOG);
+  const output = { data: { task: id, log: progressLog, agent_runs: report.agent_runs }, text: '' };
+  if (json) return output;
+
+  const file = options.raw ? (report.agent_runs.at(-1)?.log ?? '') : progressLog;
+  let start = 0;
+  for (let running = true; running;) {
+    running = options.follow === true && !runtime.abort?.aborted && (await project.status(id)).state === 'running';
+    if (existsSync(file)) {
+      const stream = createReadStream(file, { start, encoding: 'utf8' });
+      for await (const text of stream) process.stdout.write(printable(text));
+      start += stream.bytesRead;
+    }
+    if (running) await sleep(POLL_MS);
+  }
+  if (start === 0) process.stderr.write(`No agent has printed anything in ${id}.\n`);
+  return output;
+}

@@ -1,0 +1,142 @@
+import { inspect } from 'node:util';
+import type { CommandDefinition, CommandOutput } from '../contract/command.ts';
+import type { Project } from '../contract/project.ts';
+import { asRepoyokeError, RepoyokeError } from '../errors.ts';
+import { hooksWithoutProject } from '../plugins/host.ts';
+import { projectOf } from '../project.ts';
+import { createRuntime, type Runtime } from '../runtime.ts';
+import { printable } from '../support/text.ts';
+import { cleanUpCommands } from './commands/clean-up.ts';
+import { lookCommands } from './commands/look.ts';
+import { manyCommands } from './commands/many.ts';
+import { setUpCommands } from './commands/set-up.ts';
+import { workCommands } from './commands/work.ts';
+import { parse, readGlobalFlags, withoutExecSpelling, type GlobalFlags } from './program.ts';
+import { Progress } from './progress.ts';
+import type { Product, Session } from './session.ts';
+import { err } from './style.ts';
+
+/** Of what `--json` prints. */
+const OUTPUT_VERSION = 1;
+
+/** Runs one command line and returns its exit code. This is the only place that prints a result or an error. */
+export async function main(argv: string[], product: Product): Promise<number> {
+  const { flags, words } = readGlobalFlags(argv[0] === '__complete' ? [] : argv);
+  const progress = new Progress();
+  progress.verbose = flags.verbose === true;
+  // A reader that has seen enough, such as `head`, must not stop a landing half-way.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  try {
+    const output = await dispatch(withoutExecSpelling(argv, words), flags, product, progress).finally(() =>
+      progress.stop(),
+    );
+    process.stdout.write(flags.json ? asJson({ ok: true, ...output.data }) : output.text);
+    return 0;
+  } catch (thrown) {
+    const error = asRepoyokeError(thrown);
+    if (flags.json) process.stdout.write(asJson({ ok: false, ...error.report, ...error.output?.data, error }));
+    else await printError(error);
+    if (flags.verbose) process.stderr.write(`${printable(inspect(error.cause ?? error, { depth: 0 }))}\n`);
+    return error.exitCode;
+  }
+}
+
+export function coreCommands(session: Session): CommandDefinition[] {
+  return [
+    ...workCommands(session),
+    ...cleanUpCommands,
+    ...manyCommands,
+    ...lookCommands(session),
+    ...setUpCommands(session),
+  ];
+}
+
+async function dispatch(
+  argv: string[],
+  flags: GlobalFlags,
+  product: Product,
+  progress: Progress,
+): Promise<CommandOutput> {
+  const interruption = new AbortController();
+  const options = {
+    config: flags.config,
+    plugins: flags.plugin,
+    signal: interruption.signal,
+    onProgress: progress.handle.bind(progress),
+  };
+  // Help and completion work anywhere, so a project that cannot be opened matters only to the command that needs it.
+  const opened = await createRuntime(product.builtins, options).catch(asRepoyokeError);
+  const runtime = (): Runtime => {
+    if (opened instanceof Error) throw opened;
+    return opened;
+  };
+  const session: Session = { product, progress, runtime, commands: () => commands };
+  const hooks = opened instanceof Error ? await hooksWithoutProject(product.builtins) : opened.hooks;
+  const commands = checkCommands(hooks.defineCommands.call(coreCommands(session)));
+
+  if (argv[0] === '__complete') {
+    const words = (await import('./completion.ts')).complete(session, argv.slice(1));
+    return { data: { words }, text: words.map((word) => `${word}\n`).join('') };
+  }
+  let invocation: ReturnType<typeof parse>;
+  try {
+    invocation = parse(argv, commands, product.version);
+  } catch (error) {
+    // The command may be that of a plugin which failed to load.
+    throw opened instanceof Error && opened.kind === 'config' && asRepoyokeError(error).reason === 'unknownCommand'
+      ? opened
+      : error;
+  }
+  if ('text' in invocation) return { data: invocation, text: invocation.text };
+
+  if (!(opened instanceof Error) && opened.config.repos.length > 0) {
+    progress.repoWidth = Math.max(...[opened.config.project, ...opened.config.repos].map(({ name }) => name.length));
+  }
+  stopOnSignals(interruption, progress);
+  const { command, args, options: given } = invocation;
+  return command.run({
+    args,
+    options: given,
+    rest: argv.includes('--') ? argv.slice(argv.indexOf('--') + 1) : [],
+    json: flags.json === true,
+    get project(): Project {
+      return projectOf(runtime());
+    },
+  });
+}
+
+/** The first signal lets a running task stop its agent and run the guards. With nothing to wind up, it ends us at once. */
+function stopOnSignals(interruption: AbortController, progress: Progress): void {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(signal, function onSignal() {
+      // Ctrl-C in an interactive agent is meant for the agent.
+      if (signal === 'SIGINT' && progress.isHandedOver) return;
+      if (progress.hasStarted && !interruption.signal.aborted) return interruption.abort();
+      progress.stop();
+      process.off(signal, onSignal).kill(process.pid, signal);
+    });
+  }
+}
+
+function checkCommands(commands: CommandDefinition[]): CommandDefinition[] {
+  const twice = commands.find(({ name }, position) => commands.findIndex((other) => other.name === name) < position);
+  if (!twice) return commands;
+  throw new RepoyokeError('config', `Two commands are named "${twice.name}".`, {
+    hints: ['A defineCommands tap that replaces a command must leave the old one out of its list.'],
+  });
+}
+
+function asJson(content: object): string {
+  return `${JSON.stringify({ version: OUTPUT_VERSION, ...content }, null, 2)}\n`;
+}
+
+async function printError({ message, hints, report, output, kind }: RepoyokeError): Promise<void> {
+  if (output) process.stdout.write(output.text);
+  else if (report && kind !== 'usage' && report.repos.length > 0) {
+    process.stdout.write((await import('./render.ts')).renderOutcome(report, { failed: true }));
+  }
+  const advice = hints.map(
+    (hint) => `${err.dim(/^(repoyoke|git|cd) /.test(hint) ? 'next:' : 'hint:')} ${printable(hint)}\n`,
+  );
+  process.stderr.write(`${err.red('error:')} ${printable(message).replaceAll('\n', '\n  ')}\n${advice.join('')}`);
+}

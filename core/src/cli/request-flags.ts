@@ -1,0 +1,71 @@
+import { cleanText, PROMPT_LIMIT_MB, readUserFile, refuseBinary, refuseLargerThan } from '../config/data-file.ts';
+import { userPath } from '../config/locate.ts';
+import type { CommandInput, CommandOption } from '../contract/command.ts';
+import type { RunOptions } from '../contract/project.ts';
+import { RepoyokeError } from '../errors.ts';
+
+export const FLAGS = {
+  prompt: { flags: '--prompt <text>', description: 'what the agent should do' },
+  promptFile: { flags: '--prompt-file <file>', description: 'the prompt from a file; - is stdin' },
+  provider: { flags: '--provider <name>', description: 'the agent to start' },
+  model: { flags: '--model <name>', description: 'the model, as the provider spells it' },
+  target: { flags: '--target <path>', description: 'a <repo>:<path> that the task must change', repeats: true },
+  timeout: { flags: '--timeout <time>', description: 'stop the agent after this long, such as 90s or 30m' },
+  repos: { flags: '--repos <names>', description: 'only these products, with commas between them' },
+  message: { flags: '-m, --message <text>', description: "the commit message; default: the prompt's first line" },
+  noMerge: { flags: '--no-merge', description: 'stop after the commit' },
+  reset: { flags: '--reset-worktree', description: 'discard what the task holds first; restore brings it back' },
+} satisfies Record<string, CommandOption>;
+
+export const AGENT_FLAGS: CommandOption[] = [
+  FLAGS.prompt,
+  FLAGS.promptFile,
+  FLAGS.provider,
+  FLAGS.model,
+  FLAGS.target,
+  FLAGS.timeout,
+];
+
+/** The library's options for whichever of `FLAGS` were given. */
+export async function readRequest({ options }: CommandInput): Promise<RunOptions> {
+  const text = options as Record<string, string | undefined>;
+  return {
+    prompt: await readPrompt(text.prompt, text.promptFile),
+    provider: text.provider,
+    model: text.model,
+    targets: options.target as string[] | undefined,
+    timeoutMs: await readDuration('--timeout', text.timeout),
+    repos: text.repos
+      ?.split(',')
+      .map((name) => name.trim())
+      .filter(Boolean),
+    message: text.message,
+    merge: options.merge === false ? false : undefined,
+    resetWorktree: options.resetWorktree === true,
+  };
+}
+
+export async function readDuration(flag: string, text: string | undefined): Promise<number | undefined> {
+  if (text === undefined) return undefined;
+  const { default: parse } = await import('parse-duration');
+  // A bare number could mean seconds or minutes.
+  const ms = /^(\d+(\.\d+)? ?[a-z]+ ?)+$/i.test(text) ? parse(text) : null;
+  if (ms) return ms;
+  throw new RepoyokeError('usage', `${flag} ${text} is not a length of time.`, {
+    hints: ['Give a unit, as in 90s, 30m or 1h30m.'],
+  });
+}
+
+async function readPrompt(text: string | undefined, file: string | undefined): Promise<string | undefined> {
+  if (file === undefined) return text;
+  if (text !== undefined)
+    throw new RepoyokeError('usage', '--prompt and --prompt-file are both given.', { hints: ['Keep one of them.'] });
+  if (file !== '-') return readUserFile(userPath(file, process.cwd(), process.env), PROMPT_LIMIT_MB);
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin) {
+    refuseLargerThan(PROMPT_LIMIT_MB, (size += chunk.length), 'The prompt');
+    chunks.push(chunk);
+  }
+  return refuseBinary(cleanText(Buffer.concat(chunks)), 'The prompt');
+}

@@ -1,0 +1,62 @@
+import type { Change } from '../contract/report.ts';
+import { displayPath } from '../git/paths.ts';
+import type { Runtime } from '../runtime.ts';
+import { describeChanges, followBase } from '../steps/guards.ts';
+import type { TaskRecord } from '../store/record.ts';
+import { mapConcurrently } from '../support/concurrency.ts';
+import { OpenTask } from '../task/open-task.ts';
+import type { Worktree } from '../task/worktree.ts';
+
+// These take no lock and save nothing, so they work while an agent runs.
+
+export function liveChanges(runtime: Runtime, record: TaskRecord): Promise<Change[]> {
+  return eachTree(runtime, record, async (repo, tree) =>
+    describeChanges(repo, await repo.changesBetween(repo.base, tree)),
+  );
+}
+
+/** One patch, which applies in a folder that holds the repos side by side under their names. */
+export async function taskDiff(runtime: Runtime, id: string): Promise<Buffer> {
+  const record = runtime.store.require(id);
+  const patches = await eachTree(runtime, record, async (repo, tree) => {
+    const prefix = record.flat ? '' : `${repo.name}/`;
+    const own = repo.isProject ? record.own_blobs.map((entry) => displayPath(entry.slice(entry.indexOf(' ') + 1))) : [];
+    const changed = new Set((await repo.changesBetween(repo.base, tree)).map(({ rawPath }) => displayPath(rawPath)));
+    const leftOut = own.filter((path) => !changed.has(path)).map((path) => `:(exclude,literal)${path}`);
+    const args = [
+      'diff-tree',
+      '-r',
+      '-p',
+      '--find-renames',
+      `--src-prefix=a/${prefix}`,
+      `--dst-prefix=b/${prefix}`,
+      repo.base,
+      tree,
+    ];
+    const options = {
+      env: { GIT_LITERAL_PATHSPECS: '0' },
+      config: { 'core.quotePath': 'false', 'core.bigFileThreshold': '8m' },
+    };
+    return [await (repo.isUsable() ? repo.git : repo.sourceGit).bytes([...args, '--', ...leftOut], options)];
+  });
+  return Buffer.concat(patches);
+}
+
+/** The worktree as it is now or, once it is gone, as it was last checked. The project comes first. */
+async function eachTree<Item>(
+  runtime: Runtime,
+  record: TaskRecord,
+  read: (repo: Worktree, tree: string) => Promise<Item[]>,
+): Promise<Item[]> {
+  const task = new OpenTask(runtime, structuredClone(record));
+  try {
+    const items = await mapConcurrently([...task.repos.slice(-1), ...task.products], async (repo) => {
+      const isLive = record.step !== null && repo.record.stage === 'ready' && repo.isUsable();
+      if (isLive && !record.unchecked_run) await followBase(repo);
+      return read(repo, isLive ? (await repo.snapshots.take()).tree : (repo.record.tree ?? repo.base));
+    });
+    return items.flat();
+  } finally {
+    task.dispose();
+  }
+}

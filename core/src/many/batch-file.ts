@@ -1,0 +1,63 @@
+import { dirname } from 'node:path';
+import { PROMPT_LIMIT_MB, readUserFile } from '../config/data-file.ts';
+import { loadDataFile } from '../config/find.ts';
+import { userPath } from '../config/locate.ts';
+import { withoutEmptyKeys } from '../config/resolve.ts';
+import { schemaProblems, throwProblems } from '../config/validate.ts';
+import type { Environment } from '../contract/agent.ts';
+import type { BatchTask } from '../contract/project.ts';
+import { messageOf } from '../errors.ts';
+import { MOST_TASKS } from './batch-plan.ts';
+
+interface Entry extends Omit<BatchTask, 'id' | 'needs'> {
+  /** YAML reads `id: 42` as a number. */
+  id: string | number;
+  needs?: (string | number)[];
+  prompt_file?: string;
+}
+
+const text = { type: 'string', minLength: 1 };
+const id = { type: ['string', 'integer'] };
+const SCHEMA = {
+  type: 'array',
+  minItems: 1,
+  maxItems: MOST_TASKS,
+  items: {
+    type: 'object',
+    additionalProperties: false,
+    required: ['id'],
+    properties: {
+      id,
+      prompt: text,
+      prompt_file: text,
+      provider: text,
+      model: text,
+      repos: { type: 'array', items: text },
+      targets: { type: 'array', items: text },
+      needs: { type: 'array', items: id },
+    },
+  },
+};
+
+export async function readBatchFile(file: string, env: Environment): Promise<BatchTask[]> {
+  const hints = ['A batch is a list of { id, prompt or prompt_file, provider, model, repos, targets, needs }.'];
+  const content = withoutEmptyKeys((await loadDataFile(file, PROMPT_LIMIT_MB)) ?? []);
+  throwProblems(
+    (await schemaProblems(SCHEMA, content)).map((problem) => `${file}: ${problem}`),
+    hints,
+  );
+
+  const problems: string[] = [];
+  const tasks = (content as Entry[]).map(({ prompt_file: promptFile, ...entry }) => {
+    const task = { ...entry, id: String(entry.id), needs: entry.needs?.map(String) };
+    try {
+      if (Boolean(promptFile) === Boolean(task.prompt)) throw new Error('give either prompt or prompt_file.');
+      if (promptFile) task.prompt = readUserFile(userPath(promptFile, dirname(file), env), PROMPT_LIMIT_MB);
+    } catch (error) {
+      problems.push(`${file}: ${task.id}: ${messageOf(error)}`);
+    }
+    return task;
+  });
+  throwProblems(problems, hints);
+  return tasks;
+}

@@ -1,0 +1,47 @@
+import type { BatchReport, Project } from '../contract/project.ts';
+import { asRepoyokeError, RepoyokeError } from '../errors.ts';
+import { describeRun, run } from '../run.ts';
+import type { Runtime } from '../runtime.ts';
+import { inspectRepo } from '../steps/inspect.ts';
+import { chooseProducts } from '../steps/plan-repos.ts';
+import { checkTaskId } from '../store/store.ts';
+import { mapConcurrently } from '../support/concurrency.ts';
+import { summarise } from './batch.ts';
+
+/** One ordinary task per provider, all from the same commits, each stopped before it would land. */
+export async function runTrial(
+  runtime: Runtime,
+  id: string,
+  { providers, ...options }: Parameters<Project['trial']>[1],
+): Promise<BatchReport> {
+  if (new Set(providers).size < Math.max(providers.length, 2)) {
+    throw new RepoyokeError('usage', 'A trial needs two or more different providers.', {
+      hints: [`repoyoke trial ${id} --provider <a> --provider <b> --prompt <text>`],
+    });
+  }
+  const entrants = providers.map((provider) => ({
+    task: `${id}-${provider.replaceAll(/[^\w-]+/g, '-')}`,
+    request: { ...options, provider, merge: false },
+  }));
+  for (const { task, request } of entrants) {
+    checkTaskId(task);
+    await describeRun(runtime, task, request);
+  }
+  const configs = [...chooseProducts(runtime.config, options.repos ?? null), runtime.config.project];
+  const repos = await mapConcurrently(configs, (config) => inspectRepo(runtime, config));
+  const startFrom = new Map(repos.map(({ name, tip, tree }) => [name, { commit: tip, tree }]));
+
+  const outcomes = await Promise.all(
+    entrants.map(async ({ task, request }) => {
+      runtime.emit({ type: 'task', task, state: 'running' });
+      const outcome = await run(runtime, task, request, startFrom).catch(asRepoyokeError);
+      runtime.emit({
+        type: 'task',
+        task,
+        state: outcome instanceof Error ? (outcome.report?.state ?? 'failed') : outcome.state,
+      });
+      return outcome;
+    }),
+  );
+  return summarise(outcomes.map((outcome, position) => [entrants[position]!.task, outcome]));
+}

@@ -1,0 +1,33 @@
+import antigravity from '@repoyoke/antigravity';
+import claude from '@repoyoke/claude';
+import codex from '@repoyoke/codex';
+import command from '@repoyoke/command';
+import copilot from '@repoyoke/copilot';
+import type { Plugin } from '@repoyoke/core';
+import evidence from '@repoyoke/evidence';
+import github from '@repoyoke/github';
+import guardGitState from '@repoyoke/guard-git-state';
+import guardProtectedConfig from '@repoyoke/guard-protected-config';
+import instructions from '@repoyoke/instructions';
+import opencode from '@repoyoke/opencode';
+import sandbox from '@repoyoke/sandbox';
+import setup from '@repoyoke/setup';
+import spares from '@repoyoke/spares';
+
+/** In the order in which they are applied. Each is on unless the config sets it to false. */
+export const builtins = [
+  instructions,
+  claude,
+  codex,
+  antigravity,
+  copilot,
+  opencode,
+  command,
+  sandbox,
+  guardGitState,
+  guardProtectedConfig,
+  evidence,
+  setup,
+  spares,
+  github,
+] as Plugin[];
