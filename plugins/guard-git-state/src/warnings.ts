@@ -1,0 +1,44 @@
+import { basename, dirname, join } from 'node:path';
+import { displayPath, listFolder, listSome, lstatIfPresent } from '@repoyoke/core';
+import type { CheckRequest, RepoRequest, Task } from '@repoyoke/core';
+import { memory } from './memory.ts';
+import { readReflog } from './reflog.ts';
+
+const stashBefore = memory<string[]>('stash');
+
+export function captureStash(request: RepoRequest): void {
+  const commits = readReflog(request.repo.commonDir, 'refs/stash').map(({ commit }) => commit);
+  if (commits.length > 0 || stashBefore(request).read()) stashBefore(request).write(commits);
+}
+
+/** All worktrees share one stash, so `git stash pop` in the task takes the user's entry. */
+export function warnAboutStash(request: RepoRequest): void {
+  const { task, repo } = request;
+  const before = stashBefore(request).read() ?? [];
+  const entries = readReflog(repo.commonDir, 'refs/stash');
+  for (const gone of before.filter((commit) => !entries.some((entry) => entry.commit === commit))) {
+    task.warn(`A stash entry of ${repo.name} vanished during the run. To get it back: git stash store ${gone}`);
+  }
+  for (const { commit, message } of entries) {
+    if (before.includes(commit) || !message.includes(`n ${repo.branch}: `)) continue;
+    task.warn(
+      `Work in ${repo.name} was stashed during the run and will not land. To see it: git stash show -p ${commit}`,
+    );
+  }
+}
+
+export function warnAboutStaged({ task, repo, stagedOnly }: CheckRequest): void {
+  if (stagedOnly.length === 0) return;
+  const files = listSome(stagedOnly.map((path) => repo.label(displayPath(path))));
+  task.warn(`Staged content that is not on disk will not be committed: ${files}`);
+}
+
+/** What lies beside the worktrees. A lone worktree has other tasks' folders beside it, so there only files count. */
+export function warnAboutStrays(task: Task): void {
+  const folder = dirname(task.project.path);
+  const worktrees = task.repos.map((repo) => basename(repo.path));
+  const strays = listFolder(folder)
+    .filter((name) => !worktrees.includes(name) && name !== '.DS_Store')
+    .filter((name) => folder === task.folder || lstatIfPresent(join(folder, name))?.isDirectory() === false);
+  if (strays.length > 0) task.warn(`In ${folder}, outside every repo, so it will not land: ${listSome(strays)}`);
+}
