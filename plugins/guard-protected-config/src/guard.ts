@@ -1,0 +1,73 @@
+import { hash } from 'node:crypto';
+import { displayPath } from '@repoyoke/core';
+import type { BaselineRequest, CheckRequest, PluginContext, RawPath, RepoRequest, TreeChange } from '@repoyoke/core';
+import { checkFiltered } from './filtered.ts';
+import { covering } from './globs.ts';
+import { leavesTree, LINK_MODE, Links } from './links.ts';
+import { describeManifest } from './manifest.ts';
+import { captureOnDisk, checkOnDisk } from './on-disk.ts';
+import type { Options } from './options.ts';
+import { ownFiles } from './own-files.ts';
+import { policyFor } from './policy.ts';
+import { PLACEHOLDERS } from './rules.ts';
+import { inTree } from './view.ts';
+import type { View } from './view.ts';
+
+type Context = PluginContext<Options>;
+
+/** Each summary of a manifest costs git calls. */
+const MOST_SUMMARIES = 50;
+const EMPTY_BLOBS = ['sha1', 'sha256'].map((algorithm) => hash(algorithm, 'blob 0\0'));
+const isPlaceholder = covering(PLACEHOLDERS);
+
+export async function capture(request: BaselineRequest, context: Context): Promise<void> {
+  if (request.moment === 'after-setup') captureOnDisk(request, await viewOf(request, context));
+  else await ownFiles(request, context);
+}
+
+export async function check(request: CheckRequest, context: Context): Promise<void> {
+  if (request.merged && request.changes.length === 0) return;
+  const view = await viewOf(request, context);
+  await checkChanges(request, view);
+  if (request.merged) return;
+  await checkOnDisk(request, view);
+  await checkFiltered(request, view);
+}
+
+async function viewOf(request: RepoRequest, context: Context): Promise<View> {
+  const { repo } = request;
+  const [policy, inventory] = await Promise.all([policyFor(request, context), repo.inventory()]);
+  const paths: RawPath[] = inventory.untracked.filter((path) => policy.describe(path, true));
+  for (const [path, { mode }] of inventory.tracked) if (mode === LINK_MODE) paths.push(path);
+  return { policy, inventory, links: new Links(repo.path, paths, policy) };
+}
+
+/** The protected paths that the snapshot, or the merged tree, changes. */
+async function checkChanges(request: CheckRequest, { policy, links }: View): Promise<void> {
+  const { task, repo, changes, merged, report } = request;
+  const hits: { change: TreeChange; what: string; folder: RawPath | undefined }[] = [];
+  for (const change of changes) {
+    const { rawPath, before, after } = change;
+    const what = links.describe(rawPath, before?.mode === LINK_MODE || after?.mode === LINK_MODE);
+    if (what && !before && EMPTY_BLOBS.includes(after!.id) && isPlaceholder(displayPath(rawPath))) {
+      task.warn(`${repo.label(displayPath(rawPath))} is new and empty. An agent's sandbox may have left it behind`);
+    } else if (what) {
+      hits.push({ change, what, folder: policy.foreignFolder(rawPath) });
+    } else if (after?.mode === LINK_MODE && !merged && !policy.allows(rawPath) && leavesTree(repo.path, rawPath)) {
+      report({ rawPath, message: 'A symlink that points outside the repo' });
+    }
+  }
+
+  // A folder that the base already tracks holds sources, even if it is called `build`.
+  const sources = await inTree(
+    repo.git,
+    request.from,
+    hits.flatMap(({ folder }) => folder ?? []),
+  );
+  const blocked = hits.filter(({ folder }) => !folder || sources.has(folder));
+  for (const [position, { change, what }] of blocked.entries()) {
+    const verb = change.before ? (change.after ? 'Changed' : 'Deleted') : 'Added';
+    const keys = position < MOST_SUMMARIES ? await describeManifest(repo.git, change) : '';
+    report({ rawPath: change.rawPath, message: `${verb}${merged ? ' by the merge' : ''} (${what})${keys}` });
+  }
+}

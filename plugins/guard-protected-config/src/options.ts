@@ -1,0 +1,29 @@
+import { RepoyokeError } from '@repoyoke/core';
+import type { RepoInput } from '@repoyoke/core';
+
+export interface Options {
+  protect?: string[];
+  allow?: string[];
+}
+
+const PREFIX = /^([\w-]+):\s*/;
+
+/** The globs that apply to one repo, without their prefix. */
+export function globsFor(repo: string, patterns: readonly string[] = []): string[] {
+  return patterns
+    .filter((pattern) => (PREFIX.exec(pattern)?.[1] ?? repo) === repo)
+    .map((pattern) => pattern.replace(PREFIX, '').replace(/^\.?\/|\/$/g, '') || '**');
+}
+
+/** A mistyped name would protect nothing, silently. */
+export function checkRepoNames(options: Options, repos: RepoInput[]): void {
+  const names = ['project', ...repos.map(({ name }) => name)];
+  const problems = (['protect', 'allow'] as const).flatMap((key) =>
+    (options[key] ?? [])
+      .filter((pattern) => !names.includes(PREFIX.exec(pattern)?.[1] ?? 'project'))
+      .map((pattern) => `plugins.guard-protected-config.${key}: "${pattern}" names a repo that is not declared`),
+  );
+  if (problems.length > 0) {
+    throw new RepoyokeError('config', problems.join('\n'), { hints: [`Use one of these names: ${names.join(', ')}`] });
+  }
+}
