@@ -75,7 +75,7 @@ testSituations({
     findings: ['日本語.yml', '*', 'two\nlines', 'b\ufffd'].map((name) => `.github/workflows/${name}`),
   },
   "the repo's own clean filter hides an edit": {
-    files: { '.gitattributes': '*.json filter=first-line\n' },
+    files: { '.gitattributes': 'package.json filter=first-line\n' },
     before: (ws, repo) => ws.git(repo, 'config', 'filter.first-line.clean', `awk '!/hidden/'`),
     agent: 'echo hidden >> package.json',
     findings: ['package.json'],

@@ -27,7 +27,7 @@ const edit = fc.record({
   repo: fc.constantFrom(...REPOS),
   path: file,
   other: file,
-  text: fc.constantFrom('one\n', 'two\n', '\0'),
+  text: fc.constantFrom('{}\n', '[]\n', '\0'),
 });
 
 /** Every file's type, mode and bytes, by its label. It shares no code with the product. */
@@ -63,7 +63,7 @@ function apply(ws, { kind, repo, path, other, text }) {
 }
 
 test('after random edits over three repos, changes and findings equal a walk of the disk', async () => {
-  const content = Object.fromEntries(TRACKED.map((name) => [name, 'one\n']));
+  const content = Object.fromEntries(TRACKED.map((name) => [name, '{}\n']));
   const ws = fixture({ files: Object.fromEntries(REPOS.map((repo) => [repo, content])) });
   const { project } = await act(ws, 'true');
   const start = walk(ws);

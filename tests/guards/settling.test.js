@@ -166,3 +166,12 @@ test('the merged tree is guarded: an edit follows a rename onto a protected name
   await project.accept('T', ['app1:.npmrc']);
   expect((await project.resume('T')).state).toBe('done');
 });
+
+test('what set-up left ignored does not land when its ignore rule goes', async () => {
+  const ws = pair({ config: { setup: { install: 'echo s3cret > .env; mkdir node_modules; touch node_modules/a node_modules/b' } } });
+  const { project, report } = await act(ws, 'echo "*.log" > .gitignore');
+  expect(idsOf(report)).toEqual(['.env', 'node_modules']);
+  expect((await failure(project.revert('T', ['.env', 'node_modules']))).message).toContain('.gitignore');
+  writeFileSync(ws.worktree('T', 'project', '.gitignore'), '.env\nnode_modules\n');
+  expect(await project.check('T')).toMatchObject({ findings: [], changes: [{ path: '.gitignore' }] });
+});

@@ -2,7 +2,7 @@ import type { BaselineRequest, CheckRequest, PluginContext, RepoRequest } from '
 import type { RevertOutcome, RevertRequest, Task } from '@repoyoke/core';
 import { captureCheckout, warnAboutCheckout } from './checkout.ts';
 import { captureHead, checkHead, revertHead } from './head.ts';
-import { checkForcedFiles, untrack } from './ignored.ts';
+import { captureIgnored, checkIgnored, revertIgnored } from './ignored.ts';
 import { captureNested, checkNestedRepos, checkSubmodules, revertNested } from './nested.ts';
 import { checkPointer, revertPointer } from './pointer.ts';
 import { repairShared } from './repair.ts';
@@ -24,7 +24,7 @@ export function createGuard(context: PluginContext) {
   async function checkTree(request: CheckRequest): Promise<void> {
     shared.settle(request);
     warnAboutStaged(request);
-    await Promise.all([checkSubmodules(request, context), checkForcedFiles(request)]);
+    await Promise.all([checkSubmodules(request, context), checkIgnored(request)]);
   }
 
   return {
@@ -32,7 +32,7 @@ export function createGuard(context: PluginContext) {
       if (request.moment === 'before-setup') {
         await shared.startSetup(request);
       } else if (request.moment === 'after-setup') {
-        await Promise.all([shared.endSetup(request), captureNested(request, context)]);
+        await Promise.all([shared.endSetup(request), captureNested(request, context), captureIgnored(request)]);
       } else {
         captureStash(request);
         await Promise.all([captureHead(request), shared.capture(request)]);
@@ -46,7 +46,7 @@ export function createGuard(context: PluginContext) {
 
     async revert(request: RevertRequest): Promise<RevertOutcome | undefined> {
       const { finding, repo } = request;
-      if (finding.kind === 'file') return untrack(request);
+      if (finding.kind === 'file') return revertIgnored(request);
       switch (finding.id) {
         case repo.label('HEAD'):
           return revertHead(request);
@@ -56,7 +56,7 @@ export function createGuard(context: PluginContext) {
         case repo.label('hooks'):
           return repairShared(request, await shared.openChanges({ ...request, afterRun: true }));
         default:
-          return revertNested(request);
+          return (await revertIgnored(request)) ?? revertNested(request);
       }
     },
 

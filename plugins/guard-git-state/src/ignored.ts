@@ -1,53 +1,58 @@
-import { displayPath, nulTerminated } from '@repoyoke/core';
-import type { CheckRequest, RawPath, RevertOutcome, RevertRequest, TaskRepo } from '@repoyoke/core';
+import { displayPath, nulTerminated, parentsOf } from '@repoyoke/core';
+import type { CheckRequest, RawPath, RepoRequest, RevertOutcome, RevertRequest, TaskRepo } from '@repoyoke/core';
 import { digest, memory } from './memory.ts';
 
 const FORCED = 'Ignored by git, but added by force, so it would be committed';
+const EXPOSED = 'Set-up left this as an ignored path. It is no longer ignored, so it would be committed';
 
-/** The last answer, since a run checks the same files before it commits and before it lands. */
-const lastAnswer = memory<{ added: string; forced: RawPath[] }>('forced');
+/** The ignored files and dependency folders that set-up left, such as `.env`. */
+const ignoredAtStart = memory<RawPath[]>('ignored');
+/** The added files that were last found in order, since a run checks the same ones again before it lands. */
+const lastPassed = memory<string>('added');
 
 /** The paths that the ignore rules cover, tracked or not. */
-export async function ignoredAmong(repo: TaskRepo, paths: RawPath[]): Promise<Set<RawPath>> {
-  if (paths.length === 0) return new Set();
+export async function ignoredAmong(repo: TaskRepo, paths: RawPath[]): Promise<RawPath[]> {
+  if (paths.length === 0) return [];
   // check-ignore refuses literal pathspecs. The `./` keeps a leading colon from being read as magic.
-  const { exitCode, stdout, stderr } = await repo.git.attempt(
-    ['--no-literal-pathspecs', 'check-ignore', '--no-index', '--stdin', '-z'],
-    { input: nulTerminated(paths.map((path) => `./${path}`)) },
-  );
-  if (exitCode > 1) throw new Error(`git check-ignore failed: ${stderr}`);
-  return new Set(
-    stdout
-      .toString('latin1')
-      .split('\0')
-      .filter(Boolean)
-      .map((path) => path.slice(2)),
-  );
+  const { exitCode, stdout, stderr } = await repo.git.attempt(['check-ignore', '--no-index', '--stdin', '-z'], {
+    input: nulTerminated(paths.map((path) => `./${path}`)),
+    env: { GIT_LITERAL_PATHSPECS: '0' },
+  });
+  if (exitCode !== 0 && exitCode !== 1) throw new Error(`git check-ignore failed: ${stderr}`);
+  const fields = stdout.toString('latin1').split('\0');
+  return fields.slice(0, -1).map((path) => path.slice('./'.length));
 }
 
-/** `git add -f .env` */
-export async function checkForcedFiles(request: CheckRequest): Promise<void> {
+export async function captureIgnored(request: RepoRequest): Promise<void> {
+  const { untracked, disposable } = await request.repo.inventory();
+  const ignored = await ignoredAmong(request.repo, [...untracked, ...disposable]);
+  if (ignored.length > 0) ignoredAtStart(request).write(ignored);
+}
+
+/** Ignored files that would land, through `git add -f` or because their ignore rule is gone. */
+export async function checkIgnored(request: CheckRequest): Promise<void> {
   const { repo, changes, report } = request;
   const added = changes.filter(({ before }) => !before).map(({ rawPath }) => rawPath);
-  if (added.length === 0) return;
-  let answer = lastAnswer(request).read();
-  if (answer?.added !== digest(added) || answer.forced.length > 0) {
-    const { tracked } = await repo.inventory();
-    const forced = await ignoredAmong(
-      repo,
-      added.filter((path) => tracked.has(path)),
-    );
-    answer = { added: digest(added), forced: [...forced] };
-    lastAnswer(request).write(answer);
-  }
-  for (const rawPath of answer.forced) report({ rawPath, message: FORCED });
+  if (added.length === 0 || lastPassed(request).read() === digest(added)) return;
+
+  const { tracked } = await repo.inventory();
+  const staged = added.filter((path) => tracked.has(path));
+  const forced = new Set(await ignoredAmong(repo, staged));
+  for (const rawPath of forced) report({ rawPath, message: FORCED });
+
+  const wasIgnored = new Set(ignoredAtStart(request).read());
+  const outermost = (path: RawPath): RawPath[] => [...parentsOf(path), path].filter((part) => wasIgnored.has(part)).slice(0, 1);
+  const exposed = new Set(added.filter((path) => !forced.has(path)).flatMap(outermost));
+  for (const path of exposed) report({ subject: displayPath(path), message: EXPOSED });
+
+  if (forced.size + exposed.size === 0) lastPassed(request).write(digest(added));
 }
 
-/** The file stays on disk, ignored again. */
-export async function untrack({ repo, finding }: RevertRequest): Promise<RevertOutcome | undefined> {
-  if (finding.message !== FORCED || !finding.rawPath) return undefined;
-  await repo.git.bytes(['update-index', '--force-remove', '-z', '--stdin'], {
-    input: nulTerminated([finding.rawPath]),
-  });
-  return { reverted: true, message: `${displayPath(finding.rawPath)} is ignored again, and still on disk` };
+/** Either way the file stays on disk. */
+export async function revertIgnored({ repo, finding }: RevertRequest): Promise<RevertOutcome | undefined> {
+  if (finding.message === EXPOSED) return { reverted: false, message: 'Put its rule back in .gitignore.' };
+  if (finding.message !== FORCED) return undefined;
+  const input = nulTerminated([finding.rawPath!]);
+  await repo.git.bytes(['update-index', '--force-remove', '-z', '--stdin'], { input });
+  return { reverted: true, message: 'It is ignored again, and still on disk.' };
 }

@@ -47,7 +47,7 @@ async function nestedRepos(repo: TaskRepo): Promise<FindingInput[]> {
   const folders = nestedGit
     .filter((path) => !parentsOf(path).some((parent) => tracked.get(parent)?.mode === SUBMODULE_MODE))
     .map((path) => path.slice(0, -'/.git'.length));
-  const ignored = await ignoredAmong(repo, folders);
+  const ignored = new Set(await ignoredAmong(repo, folders));
   const holdsTracked = (folder: RawPath): boolean => [...tracked.keys()].some((path) => path.startsWith(`${folder}/`));
   return folders
     .filter((folder) => !ignored.has(folder) || holdsTracked(folder))

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { ifPresent, isInside, listSome } from '@repoyoke/core';
-import type { CheckRequest, PluginContext, RepoRequest, TaskRepo } from '@repoyoke/core';
+import type { CheckRequest, GitConfigEntry, PluginContext, RepoRequest, TaskRepo } from '@repoyoke/core';
 import { digest, memory } from './memory.ts';
 import { installedSince, notes, runningSetups } from './notes.ts';
 import { keepCopies, subjectOf, withoutLogin } from './repair.ts';
@@ -11,11 +11,13 @@ import { compareStates, levelOf, readSharedState, settingOf } from './shared-sta
 import type { SettingChange, SharedState } from './shared-state.ts';
 
 interface Baseline {
+  /** Set-ups that ended after this time may have changed what `state` holds. */
   at: number;
   state: SharedState;
-  /** What the set-ups running at that time had found, and may put back. */
-  earlier: SharedState[];
 }
+
+/** More than it takes git to list the config. */
+const READ_MS = 5000;
 
 const baseline = memory<Baseline>('shared');
 
@@ -25,6 +27,8 @@ export class SharedGuard {
   /** By worktree: what a running set-up found, and what the last `state` phase objected to. */
   readonly #beforeSetup = new Map<string, SharedState>();
   readonly #reported = new Map<string, SettingChange[]>();
+  /** Core shares one reading of the config, which may be older than the run. */
+  readonly #firstSeen = new WeakMap<GitConfigEntry[], number>();
 
   constructor(context: PluginContext) {
     this.#context = context;
@@ -52,10 +56,9 @@ export class SharedGuard {
   }
 
   async capture(request: RepoRequest): Promise<void> {
-    const earlier = runningSetups(request.repo);
     const state = await this.#read(request.repo);
     keepCopies(request.task, state);
-    baseline(request).write({ at: Date.now(), state, earlier });
+    baseline(request).write({ at: this.#firstSeen.get(await request.repo.gitConfig())! - READ_MS, state });
   }
 
   async check(request: CheckRequest): Promise<void> {
@@ -103,7 +106,8 @@ export class SharedGuard {
   }
 
   async warnAboutTiedHooks({ task, repo }: RepoRequest): Promise<void> {
-    for (const { kind, name } of Object.values(baseline({ task, repo }).read()?.state ?? {})) {
+    if (!repo.isLinked()) return;
+    for (const { kind, name } of Object.values(await this.#read(repo))) {
       if (kind !== 'hook' || !ifPresent(() => readFileSync(name))?.includes(`${repo.path}/`)) continue;
       task.warn(
         `${repo.label(nameOf(repo, name))} names the task's worktree, which is being removed. ` +
@@ -113,7 +117,9 @@ export class SharedGuard {
   }
 
   async #read(repo: TaskRepo): Promise<SharedState> {
-    return readSharedState(repo, await repo.gitConfig(), this.#context.env);
+    const config = await repo.gitConfig();
+    if (!this.#firstSeen.has(config)) this.#firstSeen.set(config, Date.now());
+    return readSharedState(repo, config, this.#context.env);
   }
 }
 
@@ -126,8 +132,7 @@ function unexplained(repo: TaskRepo, start: Baseline, state: SharedState): Setti
   const installed = installedSince(repo, start.at);
   const bySetup = ({ id, after }: SettingChange): boolean =>
     running.some((before) => before[id]?.hash !== after?.hash) ||
-    installed.some((change) => change.id === id && change.after?.hash === after?.hash) ||
-    start.earlier.some((before) => before[id]?.hash === after?.hash);
+    installed.some((change) => change.id === id && change.after?.hash === after?.hash);
   return changes.filter(
     (change) => isWorktreeOwn(change) || NEVER_FROM_SETUP.test(settingOf(change).name) || !bySetup(change),
   );

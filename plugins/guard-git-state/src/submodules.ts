@@ -5,6 +5,9 @@ import type { CheckRequest, FindingInput, Git, PluginContext, RawPath, TaskRepo 
 import { digest } from './memory.ts';
 import { short } from './reflog.ts';
 
+/** In a partial clone, a missing object would start a fetch, with whatever program the config names. */
+const OFFLINE = { env: { GIT_ALLOW_PROTOCOL: 'none' } };
+
 /** A gitlink lands without its files, so its commit has to exist somewhere that outlives the task. */
 export async function checkGitlinks({ repo, changes, report }: CheckRequest, context: PluginContext): Promise<void> {
   for (const { rawPath, before, after } of changes) {
@@ -33,7 +36,7 @@ export async function workInSubmodules(repo: TaskRepo, context: PluginContext): 
     const files = git
       ? (await dirtyFiles(git)).map((path) => `${folder}/${path}`)
       : untracked.filter((path) => parentsOf(path).includes(folder));
-    const head = git ? (await git.attempt(['rev-parse', '--verify', '--quiet', 'HEAD'])).stdout.toString().trim() : '';
+    const head = git ? (await git.attempt(['rev-parse', '--verify', '--quiet', 'HEAD'], OFFLINE)).stdout.toString().trim() : '';
     const stranded = head && head !== id && !(await outlivesTask(repo, folder, head, context)) ? head : undefined;
     if (files.length === 0 && !stranded) continue;
 
@@ -49,15 +52,9 @@ export async function workInSubmodules(repo: TaskRepo, context: PluginContext): 
 
 /** Whether a remote of the submodule has the commit, or the user's own copy of it does. */
 async function outlivesTask(repo: TaskRepo, folder: RawPath, commit: string, context: PluginContext): Promise<boolean> {
-  const pushed = await gitIn(repo.path, folder, context)?.attempt([
-    'for-each-ref',
-    '--count=1',
-    '--contains',
-    commit,
-    'refs/remotes',
-  ]);
-  if (pushed?.stdout.length) return true;
-  return (await gitIn(repo.source, folder, context)?.attempt(['cat-file', '-e', commit]))?.exitCode === 0;
+  const pushed = ['for-each-ref', '--count=1', '--contains', commit, 'refs/remotes'];
+  if ((await gitIn(repo.path, folder, context)?.attempt(pushed, OFFLINE))?.stdout.length) return true;
+  return (await gitIn(repo.source, folder, context)?.attempt(['cat-file', '-e', commit], OFFLINE))?.exitCode === 0;
 }
 
 function gitIn(root: string, folder: RawPath, context: PluginContext): Git | undefined {
@@ -68,15 +65,13 @@ function gitIn(root: string, folder: RawPath, context: PluginContext): Git | und
 /** The submodule's config is the agent's to write and has no baseline, so none of its own filters may run. */
 async function dirtyFiles(git: Git): Promise<RawPath[]> {
   const fields = await git.fields(['config', '--list', '--includes', '--show-scope', '--name-only', '-z']);
-  const ownFilters = fields
-    .filter((key, at) => key.startsWith('filter.') && ['local', 'worktree'].includes(fields[at - 1]!))
+  const filters = fields
+    .filter((key, at) => /^(?:filter|lfs\.extension)\./.test(key) && ['local', 'worktree'].includes(fields[at - 1]!))
     .map(displayPath);
-  // `-c` ends a key at its first `=`.
-  if (ownFilters.some((key) => key.includes('=')))
-    throw new Error('A submodule has a filter that cannot be switched off');
-  const status = await git.fields(
-    ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', '-uall', '--ignore-submodules=dirty'],
-    { config: Object.fromEntries(ownFilters.map((key) => [key, ''])) },
-  );
+  if (filters.some((key) => key.includes('\ufffd'))) throw new Error('A filter in a submodule cannot be switched off');
+  const status = await git.fields(['status', '--porcelain', '-z', '--no-renames', '-uall', '--ignore-submodules=dirty'], {
+    ...OFFLINE,
+    config: Object.fromEntries(filters.map((key) => [key, ''])),
+  });
   return status.map((entry) => entry.slice(3));
 }
