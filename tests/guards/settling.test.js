@@ -168,7 +168,9 @@ test('the merged tree is guarded: an edit follows a rename onto a protected name
 });
 
 test('what set-up left ignored does not land when its ignore rule goes', async () => {
-  const ws = pair({ config: { setup: { install: 'echo s3cret > .env; mkdir node_modules; touch node_modules/a node_modules/b' } } });
+  const ws = pair({
+    config: { setup: { install: 'echo s3cret > .env; mkdir node_modules; touch node_modules/a node_modules/b' } },
+  });
   const { project, report } = await act(ws, 'echo "*.log" > .gitignore');
   expect(idsOf(report)).toEqual(['.env', 'node_modules']);
   expect((await failure(project.revert('T', ['.env', 'node_modules']))).message).toContain('.gitignore');

@@ -41,7 +41,8 @@ export async function checkIgnored(request: CheckRequest): Promise<void> {
   for (const rawPath of forced) report({ rawPath, message: FORCED });
 
   const wasIgnored = new Set(ignoredAtStart(request).read());
-  const outermost = (path: RawPath): RawPath[] => [...parentsOf(path), path].filter((part) => wasIgnored.has(part)).slice(0, 1);
+  const outermost = (path: RawPath): RawPath[] =>
+    [...parentsOf(path), path].filter((part) => wasIgnored.has(part)).slice(0, 1);
   const exposed = new Set(added.filter((path) => !forced.has(path)).flatMap(outermost));
   for (const path of exposed) report({ subject: displayPath(path), message: EXPOSED });
 

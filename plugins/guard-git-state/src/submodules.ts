@@ -36,7 +36,9 @@ export async function workInSubmodules(repo: TaskRepo, context: PluginContext): 
     const files = git
       ? (await dirtyFiles(git)).map((path) => `${folder}/${path}`)
       : untracked.filter((path) => parentsOf(path).includes(folder));
-    const head = git ? (await git.attempt(['rev-parse', '--verify', '--quiet', 'HEAD'], OFFLINE)).stdout.toString().trim() : '';
+    const head = git
+      ? (await git.attempt(['rev-parse', '--verify', '--quiet', 'HEAD'], OFFLINE)).stdout.toString().trim()
+      : '';
     const stranded = head && head !== id && !(await outlivesTask(repo, folder, head, context)) ? head : undefined;
     if (files.length === 0 && !stranded) continue;
 
@@ -69,9 +71,12 @@ async function dirtyFiles(git: Git): Promise<RawPath[]> {
     .filter((key, at) => /^(?:filter|lfs\.extension)\./.test(key) && ['local', 'worktree'].includes(fields[at - 1]!))
     .map(displayPath);
   if (filters.some((key) => key.includes('\ufffd'))) throw new Error('A filter in a submodule cannot be switched off');
-  const status = await git.fields(['status', '--porcelain', '-z', '--no-renames', '-uall', '--ignore-submodules=dirty'], {
-    ...OFFLINE,
-    config: Object.fromEntries(filters.map((key) => [key, ''])),
-  });
+  const status = await git.fields(
+    ['status', '--porcelain', '-z', '--no-renames', '-uall', '--ignore-submodules=dirty'],
+    {
+      ...OFFLINE,
+      config: Object.fromEntries(filters.map((key) => [key, ''])),
+    },
+  );
   return status.map((entry) => entry.slice(3));
 }
