@@ -30,7 +30,15 @@ test('a run that lands is recorded, and the project gets a result that names wha
     landed: workspace.git('app1', 'rev-parse', 'main'),
   });
   expect(statSync(report.records.evidence).mode & 0o077).toBe(0);
-  expect(headings(result)).toEqual(['Changes', 'Targets', 'Validations', 'Provider', 'Guards', 'Final message']);
+  expect(headings(result)).toEqual([
+    'Changes',
+    'Targets',
+    'Validations',
+    'Provider',
+    'Guards',
+    'Warnings',
+    'Final message',
+  ]);
 
   const committed = workspace.git('project', 'show', 'main:.repoyoke/tasks/T-1/result.md');
   for (const text of [result, summary, committed]) {
@@ -124,7 +132,7 @@ test('no record holds a secret', async () => {
   const provider = reportingProvider(script, [{ type: 'message', text: `I used ${env.API_TOKEN}` }]);
   const { project, evidence } = await openWithCommand(workspace, { env, plugins: [provider] });
   const expectNoSecret = async (report) => {
-    const page = read((await evidence('T-1', { html: true })).text);
+    const page = read((await evidence('T-1', { html: true })).data.records.review);
     const all = JSON.stringify(recordsOf(report)) + page;
     expect(all).toContain('I used ');
     for (const secret of [env.API_TOKEN, 'line-of-the-key', 'hunter2pass']) expect(all).not.toContain(secret);
@@ -172,7 +180,7 @@ test('many files, many findings and a large binary give a short result and a bou
   expect(records.result.split('## Hand-off')[0].split('\n').length).toBeLessThan(150);
   expect(records.result.length).toBeLessThan(30_000);
 
-  const page = read((await evidence('T-1', { html: true })).text);
+  const page = read((await evidence('T-1', { html: true })).data.records.review);
   expect(page).toContain('761 more files not shown');
   expect(page.length).toBeLessThan(4_000_000);
 });

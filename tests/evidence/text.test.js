@@ -73,7 +73,7 @@ test('the page puts old and new lines side by side, and says why it cannot', asy
     agent: `printf 'keep\\nconst secret = 1;\\n' > a.txt; chmod +x run.sh; printf 'a\\0b' > data.bin; ln -s a.txt link`,
   });
   await project.run('T-1', { provider: 'command', prompt: 'Rename' });
-  const page = read((await evidence('T-1', { html: true })).text);
+  const page = read((await evidence('T-1', { html: true })).data.records.review);
 
   const rows = page.match(/<tr>.*<\/tr>/g).map((row) => row.match(/(?<=<t[dh][^>]*>).*?(?=<\/t[dh]>)/g));
   expect(rows).toEqual([

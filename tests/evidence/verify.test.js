@@ -43,7 +43,7 @@ test.each([
     report.repos.map(({ name, landed }) => ({ repo: name, files: 3, landed, problems: [] })),
   );
   expect(report.repos.map(({ landed }) => landed)).not.toContain(null);
-  expect(read((await evidence('T-1', { html: true })).text)).toContain('app1:twin.txt');
+  expect(read((await evidence('T-1', { html: true })).data.records.review)).toContain('app1:twin.txt');
 });
 
 test('every way in which the record and git can differ fails', async () => {

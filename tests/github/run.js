@@ -21,7 +21,7 @@ const namespace = process.getuid() === 0 ? ['--net'] : ['--net', '--map-current-
 const vitest = ['node_modules/vitest/vitest.mjs', 'run', '--config', 'tests/github/vitest.config.js'];
 const { status } = spawnSync('unshare', [...namespace, process.execPath, ...vitest, ...process.argv.slice(2)], {
   cwd: root,
-  env: { PATH, HOME: home, LANG: 'C.UTF-8' },
+  env: { PATH, HOME: home, LANG: 'C.UTF-8', NO_COLOR: process.env.NO_COLOR },
   stdio: 'inherit',
 });
 rmSync(home, { recursive: true, force: true });

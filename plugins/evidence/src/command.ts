@@ -30,7 +30,7 @@ export async function showEvidence({ project, args, options }: CommandInput): Pr
       throw new RepoyokeError('blocked', `Git does not bear out the evidence of ${id} in ${failed.join(', ')}.`, {
         reason: 'evidence-mismatch',
         hints: [anyLanded || !report.step ? `repoyoke evidence ${id}` : `repoyoke check ${id}`],
-        output: { data, text: shown.join('\n') },
+        output: { data, text: `${shown.join('\n')}\n` },
       });
     }
     shown.push(`The evidence of ${printableLine(id)} matches git.`);
@@ -40,7 +40,7 @@ export async function showEvidence({ project, args, options }: CommandInput): Pr
     data.records = { ...report.records, review: file };
     shown.push(printableLine(file));
   }
-  return { data, text: shown.join('\n') || toMarkdown(describe(evidence, 'owner')).trimEnd() };
+  return { data, text: shown.length > 0 ? `${shown.join('\n')}\n` : toMarkdown(describe(evidence, 'owner')) };
 }
 
 function showVerification(verifications: RepoVerification[]): string {

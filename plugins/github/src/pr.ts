@@ -1,5 +1,13 @@
 import { isRepoyokeError, messageOf, printable, RepoyokeError, table } from '@repoyoke/core';
-import type { CommandInput, CommandOutput, PluginContext, Task, TaskRepo, TaskReport } from '@repoyoke/core';
+import type {
+  CommandInput,
+  CommandOutput,
+  PluginContext,
+  RepoReport,
+  Task,
+  TaskRepo,
+  TaskReport,
+} from '@repoyoke/core';
 import { bodyWith, summaryOf, titleOf } from './body.ts';
 import { propose } from './proposal.ts';
 import type { Proposal } from './proposal.ts';
@@ -17,7 +25,8 @@ export function openPullRequests(input: CommandInput, context: PluginContext): P
 
   return project.withCheckedTask(project.taskId(args[0] as string | undefined), async ({ task, report, commits }) => {
     const changed = new Set(report.changes.map(({ repo }) => repo));
-    const repos = task.repos.filter(({ name }) => changed.has(name) && commits[name]);
+    const landed = new Set(report.repos.filter(hasLanded).map(({ name }) => name));
+    const repos = task.repos.filter(({ name }) => changed.has(name) && !landed.has(name));
     if (repos.length === 0) throw nothingToPropose(report);
 
     const proposals: Proposal[] = [];
@@ -82,7 +91,7 @@ function outputOf(report: TaskReport, proposals: Proposal[]): { data: object; te
     return { repo: repo.name, status, commit, number: pull?.number ?? null, url: pull?.html_url ?? null };
   });
   const text = table(pull_requests.map(({ repo, status, url }) => [repo, status, url ?? '']));
-  return { data: { ...report, pull_requests }, text: printable(text) };
+  return { data: { ...report, pull_requests }, text: text && `${printable(text)}\n` };
 }
 
 function stoppedAt(repo: TaskRepo, error: unknown, task: Task, output: { data: object; text: string }): RepoyokeError {
@@ -95,8 +104,12 @@ function stoppedAt(repo: TaskRepo, error: unknown, task: Task, output: { data: o
   });
 }
 
+function hasLanded({ landed, integration }: RepoReport): boolean {
+  return landed !== null && integration !== 'branch';
+}
+
 function nothingToPropose({ task, repos }: TaskReport): RepoyokeError {
-  if (repos.some(({ landed, integration }) => landed && integration !== 'branch')) {
+  if (repos.some(hasLanded)) {
     return new RepoyokeError('usage', `${task} has already landed, so it has no branch to propose.`, {
       reason: 'nothing-to-propose',
       hints: ['For the next task, set `integration: branch` in the config, or use run --no-merge.'],
