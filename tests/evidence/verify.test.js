@@ -1,4 +1,6 @@
+import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
+import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
 import { failure, fixture } from '../support/fixture.js';
 import { editEvidence, openWithCommand, read, RUN } from './support.js';
@@ -89,4 +91,21 @@ test('a task that has not landed is verified against its checked tree', async ()
   const { project, evidence } = await openWithCommand(workspace, { agent: 'echo {} > ../app1/package.json' });
   await failure(project.run('T-1', RUN));
   expect((await evidence('T-1', { verify: true })).text).toMatch(/^app1 +ok +1 file +nothing landed$/m);
+});
+
+test('a partial landing says which repo is missing, and verifies before and after it is finished', async () => {
+  const workspace = twoRepos('merge');
+  const { project, evidence } = await openWithCommand(workspace, { agent: AGENT });
+  // A git that cannot fast-forward the project's checkout.
+  const git = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
+  const script = `#!/bin/sh\ncase "$PWD $*" in "${workspace.project} "*--ff-only*) exit 1;; esac\nexec ${git} "$@"\n`;
+  writeFiles(workspace.root, { 'bin/git': script });
+  const failing = await workspace.open({ agent: AGENT, env: { PATH: `${workspace.root}/bin:${workspace.env.PATH}` } });
+  await failure(failing.run('T-1', RUN));
+
+  const { text } = await evidence('T-1');
+  expect(text).toMatch(/^# `T-1`: partly landed\n[^]*- `project` has not landed\n- `app1` landed on `main`/);
+  expect((await evidence('T-1', { verify: true })).text).toMatch(/^project +ok .*nothing landed\napp1 +ok .*landed as/);
+  await project.resume('T-1');
+  expect((await evidence('T-1', { verify: true })).data.verification).toMatchObject([{ files: 3 }, { files: 3 }]);
 });
