@@ -41,7 +41,7 @@ test('file names and agent text stay text in the result and in the page', async 
   const { result, summary } = recordsOf(report);
   expectOnlyText(summary);
   const html = expectOnlyText(result);
-  for (const name of ['&lt;img src=x onerror=alert(1)&gt;.txt', '``.txt', '\\n# heading.txt', '␛[31m.txt']) {
+  for (const name of ['&lt;img src=x onerror=alert(1)&gt;.txt', '``.txt', '\\n# heading.txt', '^[[31m.txt']) {
     expect(html).toContain(`<code>${name}</code>`);
   }
 
@@ -51,7 +51,7 @@ test('file names and agent text stay text in the result and in the page', async 
   expect(page).not.toMatch(STEERING);
   for (const tag of ['script', 'img', 'b', 'i', '!', 'link']) expect(tagsOf(page)).not.toContain(tag);
   expect(page).toContain('&#60;img src=x onerror=alert(1)&#62;.txt');
-  expect(page).toContain('␛]0;title');
+  expect(page).toContain('^[]0;title');
   expect(page).toContain(`content="default-src 'none'; style-src 'unsafe-inline'"`);
 
   const hostile = fc.array(fc.constantFrom(...MARKUP), { maxLength: 6 }).map((pieces) => pieces.join(''));

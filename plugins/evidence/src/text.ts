@@ -2,7 +2,7 @@ import { printable } from '@repoyoke/core';
 
 /** `printable`, but an escape sequence is shown rather than dropped: a reviewer must see all that a file holds. */
 export function visible(text: string): string {
-  return printable(text.replaceAll('\u001b', '␛').replaceAll('\u009b', '␛['));
+  return printable(text.replaceAll('\u001b', '^[').replaceAll('\u009b', '^[['));
 }
 
 /** `visible`, for a name that must stay on its line. */

@@ -94,7 +94,7 @@ function guards({ guards: { on, off } }: Evidence): Entry[] {
   return list([row('On', on), row('Plugins switched off', off)], (entry) => entry);
 }
 
-function handOff({ findings, repos }: Evidence): Entry[] {
+function handOff({ task, findings, repos }: Evidence): Entry[] {
   let room = LONGEST_HAND_OFF;
   const shown = findings.filter(({ diff }) => diff && (room -= diff.length) >= 0);
   const entries = repos.flatMap(({ name }): Entry[] => {
@@ -102,9 +102,10 @@ function handOff({ findings, repos }: Evidence): Entry[] {
     return patches.length > 0 ? [{ block: { kind: 'diff', text: [`# repo: ${name}`, ...patches].join('\n') } }] : [];
   });
   if (entries.length === 0) return [];
+  const settle = (action: string): Line[number] => code(`repoyoke ${action} ${task} <finding>`);
   const rest = findings.filter(({ diff, kind }) => diff || kind === 'file').length - shown.length;
   return [
-    { line: ['These changes are blocked until a person accepts or reverts them.'] },
+    { line: ['Blocked until a person runs ', settle('accept'), ' or ', settle('revert'), ' for each.'] },
     ...entries,
     ...(rest > 0 ? [{ line: [`Not shown: ${plural(rest, 'more file')}.`] }] : []),
   ];

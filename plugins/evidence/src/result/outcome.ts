@@ -82,13 +82,15 @@ function changeTotals({ changes, repos }: Evidence): string {
   return `${plural(changes.length, 'file')} changed${where} (${lineTotals(changes)}).`;
 }
 
-function checkTotals({ findings, validations, decisions, repos }: Evidence): string[] {
+function checkTotals({ findings, validations, decisions, repos, step }: Evidence): string[] {
   const totals: string[] = [];
   const accepted = decisions.filter(({ action }) => action === 'accept').length;
   const passed = validations.filter((run) => run.passed).length;
   if (findings.length > 0) totals.push(`${plural(findings.length, 'open finding')}.`);
   if (accepted > 0) totals.push(`${plural(accepted, 'finding')} accepted.`);
-  if (validations.length > 0) totals.push(`${passed} of ${plural(validations.length, 'validation')} passed.`);
+  // The files may have changed since.
+  const when = step === 'agent' || step === 'check' ? ' when last run' : '';
+  if (validations.length > 0) totals.push(`${passed} of ${plural(validations.length, 'validation')} passed${when}.`);
   else if (repos.some(({ tree }) => tree !== null)) totals.push('No validation ran.');
   return totals;
 }

@@ -7,7 +7,7 @@ const LONGEST_PIECE = 2000;
 const LONGEST_BLOCK = 50_000;
 
 const PATCH_LINES: [start: RegExp, style: string][] = [
-  [/^(?:#|diff |--- |\+\+\+ |@@)/, 'meta'],
+  [/^(?:#|diff |new |old |deleted |--- |\+\+\+ |@@)/, 'meta'],
   [/^\+/, 'added'],
   [/^-/, 'removed'],
 ];

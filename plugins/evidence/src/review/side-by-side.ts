@@ -60,5 +60,5 @@ export function rowMarkup(row: Row): Markup {
 }
 
 function shown(side: Side | undefined, changed: boolean): string {
-  return visible(clip(side?.text ?? '', LONGEST_LINE).replace(/\r$/, changed ? '␍' : ''));
+  return visible(clip(side?.text ?? '', LONGEST_LINE).replace(/\r$/, changed ? '^M' : ''));
 }

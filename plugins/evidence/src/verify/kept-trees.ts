@@ -14,8 +14,12 @@ export async function keepSquashedTrees(task: Task, { repos, records_folder }: E
     const { sourceGit, isProject } = task.repos.find((repo) => repo.name === name)!;
     if (landed_onto === base && !(isProject && records_folder)) continue;
     const input = `${tree}\n^${base}^{tree}\n^${landed}^{tree}\n`;
-    const pack = await sourceGit.bytes(['pack-objects', '--revs', '--stdout', '--quiet'], { input });
-    writePrivateFile(packOf(task, tree), pack);
+    const { exitCode, stdout, stderr } = await sourceGit.attempt(['pack-objects', '--revs', '--stdout', '-q'], {
+      input,
+    });
+    // The work has landed, so this must not fail the command.
+    if (exitCode === 0) writePrivateFile(packOf(task, tree), stdout);
+    else task.warn(`${name}: the checked tree was not kept for \`evidence --verify\`: ${stderr.trim()}`);
   }
 }
 
