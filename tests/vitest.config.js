@@ -24,7 +24,8 @@ export default defineConfig({
   test: {
     maxWorkers: 3,
     projects: [
-      project('main', ['tests/**/*.test.js'], ['tests/providers/**', 'tests/installs/**']),
+      project('main', ['tests/**/*.test.js'], ['tests/providers/**', 'tests/installs/**', 'tests/system/**']),
+      project('system', ['tests/system/**/*.test.js']),
       project('providers', ['tests/providers/**/*.test.js']),
       project('installs', ['tests/installs/**/*.test.js']),
     ],

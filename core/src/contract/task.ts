@@ -56,6 +56,8 @@ export interface Task {
   /** In landing order: products as declared, then the project. */
   readonly repos: readonly TaskRepo[];
   readonly project: TaskRepo;
+  /** Where the plan and the result are committed, from the top of the project repo. */
+  readonly recordsFolder: string | null;
   readonly prompt: string | null;
   /** The environment of the agent, set-up and validations. */
   readonly env: Environment;

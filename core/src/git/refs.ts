@@ -76,6 +76,13 @@ export async function holdsChangesOf(git: Git, target: string, commit: string): 
   return merged.clean && merged.tree === (await git.text(['rev-parse', `${target}^{tree}`]));
 }
 
+/** `holdsChangesOf`, for the fetched copy of a branch: a merged pull request shows there first. */
+export async function upstreamHoldsChangesOf(git: Git, branch: string, commit: string): Promise<boolean> {
+  const upstream = await git.text(['for-each-ref', '--format=%(upstream)', branchRef(branch)]);
+  const tip = await readRef(git, upstream || `refs/remotes/origin/${branch}`);
+  return tip !== undefined && holdsChangesOf(git, tip.commit, commit);
+}
+
 /** Applies `update-ref --stdin` lines: all of them or none. */
 export async function updateRefs(git: Git, lines: string[], reason = 'repoyoke'): Promise<void> {
   if (lines.length > 0) await git.bytes(['update-ref', '-m', reason, '--stdin'], { input: `${lines.join('\n')}\n` });

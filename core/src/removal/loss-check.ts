@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { RawPath } from '../contract/git.ts';
 import { messageOf } from '../errors.ts';
 import { diskPath, displayPath, parentsOf, rawPathOf } from '../git/paths.ts';
-import { readRefs, type Tip } from '../git/refs.ts';
+import { readRefs, upstreamHoldsChangesOf, type Tip } from '../git/refs.ts';
 import { diffTrees, SUBMODULE_MODE } from '../git/trees.ts';
 import { isDelivered } from '../landing/delivered.ts';
 import { listFolder, statSignature } from '../support/files.ts';
@@ -71,8 +71,11 @@ async function assessBranch(
 ): Promise<void> {
   const { repo } = holdings;
   holdings.tip = tip.commit;
-  const delivered = await isDelivered(repo, tip, target);
-  holdings.keepBranch = keepBranches && repo.integration === 'branch' && (!delivered || repo.record.landed !== null);
+  const here = await isDelivered(repo, tip, target);
+  const delivered = here || (await upstreamHoldsChangesOf(repo.sourceGit, repo.integrationBranch, tip.commit));
+  // A project's branch may hold only the plan and the result, which go with the products' kept branches.
+  const holdsRecords = repo.isProject && repo.record.landed !== null;
+  holdings.keepBranch = keepBranches && repo.integration === 'branch' && (!delivered || holdsRecords);
   if (!delivered && !holdings.keepBranch)
     holdings.work.push(`${repo.branch} has commits that ${repo.integrationBranch} lacks`);
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { PruneReport } from '../contract/project.ts';
 import { isRepoyokeError } from '../errors.ts';
-import { branchRef, holdsChangesOf, updateRefs } from '../git/refs.ts';
+import { branchRef, holdsChangesOf, updateRefs, upstreamHoldsChangesOf } from '../git/refs.ts';
 import { listCheckouts, withWorktreeList } from '../git/worktrees.ts';
 import { operationOnBranch } from '../git/git-folders.ts';
 import type { Runtime } from '../runtime.ts';
@@ -11,22 +11,44 @@ import { STATE_FOLDER } from '../store/store.ts';
 import { emptyTrash } from '../store/trash.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { listFolder, removeIfEmpty } from '../support/files.ts';
+import { changesStorage } from '../task/open-task.ts';
 import { BRANCH_PREFIX } from '../task/worktree.ts';
 import { dropRescue, listRescues, RESCUE_DAYS, rescueFolder } from './rescue.ts';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
+/** An `exec/*` branch that no live task and no checkout uses. */
+interface Orphan {
+  repo: InspectedRepo;
+  id: string;
+  commit: string;
+  merged: boolean;
+  /** It holds only a finished task's plan and result. */
+  onlyRecords: boolean;
+}
+
 export async function prune(runtime: Runtime, { dryRun = false } = {}): Promise<PruneReport> {
   const { config, store } = runtime;
   store.checkOwner(config.project.source);
   const repos = await mapConcurrently([...config.repos, config.project], (repo) => inspectRepo(runtime, repo));
-  const orphans = (await mapConcurrently(repos, (repo) => pruneBranches(runtime, repo, dryRun))).flat();
-  const named = (merged: boolean): PruneReport['deleted'] =>
-    orphans.filter((orphan) => orphan.merged === merged).map(({ repo, branch }) => ({ repo, branch }));
+  const orphans = (await mapConcurrently(repos, (repo) => findOrphans(runtime, repo))).flat();
+  const stillWanted = new Set(orphans.filter(({ merged, onlyRecords }) => !merged && !onlyRecords).map(({ id }) => id));
+  const spent = orphans.filter(({ id, merged, onlyRecords }) => merged || (onlyRecords && !stillWanted.has(id)));
+  if (!dryRun)
+    await mapConcurrently(repos, (repo) =>
+      deleteBranches(
+        repo,
+        spent.filter((orphan) => orphan.repo === repo),
+      ),
+    );
 
+  const named = ({ repo, id }: Orphan): { repo: string; branch: string } => ({
+    repo: repo.name,
+    branch: BRANCH_PREFIX + id,
+  });
   const report: PruneReport = {
-    deleted: named(true),
-    unmerged: named(false),
+    deleted: spent.map(named),
+    unmerged: orphans.filter((orphan) => !spent.includes(orphan)).map(named),
     stray_folders: listFolder(store.base)
       .filter((name) => name !== STATE_FOLDER && finishedRecord(runtime, name) !== 'live')
       .map((name) => join(store.base, name)),
@@ -36,37 +58,46 @@ export async function prune(runtime: Runtime, { dryRun = false } = {}): Promise<
   return report;
 }
 
-async function pruneBranches(
-  runtime: Runtime,
-  repo: InspectedRepo,
-  dryRun: boolean,
-): Promise<{ repo: string; branch: string; merged: boolean }[]> {
-  const shared = { ...repo, sourceGit: repo.git };
+async function findOrphans(runtime: Runtime, repo: InspectedRepo): Promise<Orphan[]> {
   const prefix = branchRef(BRANCH_PREFIX);
-  // Under this lock no task of any project is between making its branch and checking it out.
-  return withWorktreeList(shared, async () => {
-    const checkedOut = new Set((await listCheckouts(shared)).map(({ ref }) => ref));
-    const orphans = [...repo.branches].flatMap(([ref, { commit }]) => {
-      if (!ref.startsWith(prefix) || checkedOut.has(ref) || ref === branchRef(repo.integrationBranch)) return [];
-      const id = ref.slice(prefix.length);
-      const record = finishedRecord(runtime, id);
-      if (record === 'live' || operationOnBranch(repo.commonDir, BRANCH_PREFIX + id)) return [];
-      const startedFrom = record?.repos.find(({ common_dir }) => common_dir === repo.commonDir)?.integration_branch;
-      const target = repo.branches.get(branchRef(startedFrom ?? repo.integrationBranch))?.commit ?? repo.tip;
-      return [{ ref, commit, target, branch: BRANCH_PREFIX + id }];
-    });
-    const judged = await mapConcurrently(orphans, async (orphan) => ({
-      ...orphan,
-      repo: repo.name,
-      merged: await holdsChangesOf(repo.git, orphan.target, orphan.commit),
-    }));
-    if (!dryRun)
-      await updateRefs(
-        repo.git,
-        judged.filter(({ merged }) => merged).map(({ ref, commit }) => `delete ${ref} ${commit}`),
-      );
-    return judged;
+  const inUse = await withCheckedOutRefs(repo, async (refs) => refs.add(branchRef(repo.integrationBranch)));
+  const candidates = [...repo.branches].filter(([ref]) => ref.startsWith(prefix) && !inUse.has(ref));
+  const judged = await mapConcurrently(candidates, async ([ref, { commit }]): Promise<Orphan[]> => {
+    const id = ref.slice(prefix.length);
+    const record = finishedRecord(runtime, id);
+    if (record === 'live' || operationOnBranch(repo.commonDir, BRANCH_PREFIX + id)) return [];
+    const known = record?.repos.find(({ common_dir }) => common_dir === repo.commonDir);
+    const branch = known?.integration_branch ?? repo.integrationBranch;
+    const target = repo.branches.get(branchRef(branch))?.commit ?? repo.tip;
+    const merged =
+      (await holdsChangesOf(repo.git, target, commit)) || (await upstreamHoldsChangesOf(repo.git, branch, commit));
+    const unchanged = (): boolean =>
+      changesStorage(runtime.store, id)
+        .read()
+        ?.every((change) => change.repo !== known?.name) === true;
+    return [{ repo, id, commit, merged, onlyRecords: known?.landed?.tip === commit && unchanged() }];
   });
+  return judged.flat();
+}
+
+async function deleteBranches(repo: InspectedRepo, orphans: Orphan[]): Promise<void> {
+  if (orphans.length === 0) return;
+  await withCheckedOutRefs(repo, (inUse) => {
+    const refs = orphans.map(({ id, commit }) => ({ ref: branchRef(BRANCH_PREFIX + id), commit }));
+    return updateRefs(
+      repo.git,
+      refs.filter(({ ref }) => !inUse.has(ref)).map(({ ref, commit }) => `delete ${ref} ${commit}`),
+    );
+  });
+}
+
+/** While `action` runs, no task of any project is between making its branch and checking it out. */
+function withCheckedOutRefs<Result>(
+  repo: InspectedRepo,
+  action: (refs: Set<string>) => Promise<Result>,
+): Promise<Result> {
+  const shared = { ...repo, sourceGit: repo.git };
+  return withWorktreeList(shared, async () => action(new Set((await listCheckouts(shared)).map(({ ref }) => ref))));
 }
 
 /** A record that cannot be read counts as live: nothing is deleted because of it. */

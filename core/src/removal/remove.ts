@@ -71,8 +71,12 @@ async function takeAway(task: OpenTask, rescue: Rescue, { repo, leftovers, stray
 async function unregister(task: OpenTask, { repo, tip, keepBranch }: Holdings): Promise<void> {
   if (!existsSync(repo.commonDir)) return;
   await forgetWorktree(repo, repo.path);
-  if (keepBranch && repo.record.landed?.tip !== tip)
-    task.warn(`${repo.name}: ${repo.branch} is kept, without a last check.`);
+  if (tip && keepBranch && repo.record.landed?.tip !== tip) {
+    // `base_for` is the commit that the last check saw.
+    if (task.record.step === 'merge' && tip === repo.record.base_for)
+      repo.record.landed = { commit: tip, onto: tip, tip };
+    else task.warn(`${repo.name}: ${repo.branch} is kept, but has not passed the checks.`);
+  }
   // The branch goes only if it still is where the loss check saw it.
   const branch = tip && !keepBranch ? [`delete ${repo.ref} ${tip}`] : [];
   await updateRefs(repo.sourceGit, [...branch, `delete ${landingPin(task.id)}`]);

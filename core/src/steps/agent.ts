@@ -93,6 +93,7 @@ async function launchAgent(
     refused: [],
     log: task.logFile(`agent-${record.agent_runs.length + 1}`),
   };
+  const continued = record.session?.id;
   record.agent_runs.push(run);
   mkdirSync(dirname(run.log), { recursive: true });
   const progressLog = openSync(task.logFile(PROGRESS_LOG), 'a', 0o600);
@@ -111,6 +112,8 @@ async function launchAgent(
     });
     await output.finish();
     const failure = failureOf(task, ending, output);
+    // A session that has expired fails like this every time, so the next run starts a new one.
+    if (failure?.kind === 'crash' && !run.final_message && record.session?.id === continued) record.session = null;
     run.exit_code = ending.exitCode;
     run.failure = failure ? { kind: failure.kind, message: failure.text } : null;
     return failure;

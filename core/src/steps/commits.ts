@@ -45,7 +45,7 @@ export async function writeCommit(
 export async function writeRecordBlobs(task: OpenTask, files: Map<string, string>): Promise<Record<RawPath, string>> {
   const blobs: Record<RawPath, string> = {};
   for (const [name, input] of files) {
-    const path = rawPathOf(`${task.record.records_folder}/${task.id}/${name}`);
+    const path = rawPathOf(`${task.recordsFolder}/${name}`);
     blobs[path] = await task.project.git.text(['hash-object', '-w', '--no-filters', '--stdin'], { input });
   }
   const { own_blobs: own } = task.record;

@@ -2,7 +2,7 @@ import { copyFileSync, cpSync, existsSync, lstatSync, mkdirSync, readdirSync, re
 import { realpathSync, renameSync, rmdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import type { BigIntStats, PathLike } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
-import { writeFileSync } from 'atomically';
+import writeFileAtomic from 'write-file-atomic';
 
 export function errorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
@@ -38,7 +38,8 @@ export function statSignature(path: PathLike): string {
 
 /** Replaces a file in one step, readable by its owner alone. `durable` also outlasts a power cut. */
 export function writePrivateFile(path: string, content: string | Uint8Array, { durable = false } = {}): void {
-  writeFileSync(path, content, { mode: 0o600, chown: false, fsync: durable, timeout: 0 });
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileAtomic.sync(path, Buffer.from(content), { mode: 0o600, fsync: durable });
 }
 
 /** Git re-reads the files that are as new as the index, so a copy must not look newer than its original. */

@@ -69,6 +69,10 @@ export class OpenTask implements Task {
     return this.repos.slice(0, -1);
   }
 
+  get recordsFolder(): string | null {
+    return this.record.records_folder ? `${this.record.records_folder}/${this.id}` : null;
+  }
+
   get prompt(): string | null {
     return this.prompts.read()?.first ?? null;
   }

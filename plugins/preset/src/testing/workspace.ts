@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 
 export type Files = Record<string, string | Uint8Array>;
 
@@ -12,7 +12,7 @@ export interface WorkspaceOptions {
   files?: Record<string, Files>;
   /** Merged over a config that lists the products, and committed as `repoyoke.config.json`. False writes none. */
   config?: Record<string, unknown> | false;
-  /** The start of the temporary folder's name. */
+  /** The start of the temporary folder's name, or of its whole path. */
   prefix?: string;
 }
 
@@ -52,7 +52,7 @@ export function writeFiles(folder: string, files: Files): void {
 
 export function createWorkspace(options: WorkspaceOptions = {}): Workspace {
   const { products = ['app1', 'app2'], files = {}, config = {}, prefix = 'repoyoke-' } = options;
-  const root = realpathSync(mkdtempSync(join(tmpdir(), prefix)));
+  const root = realpathSync(mkdtempSync(resolve(tmpdir(), prefix)));
   const home = join(root, 'home');
   const base = join(root, 'project.worktrees');
   const env = { HOME: home, PATH: process.env.PATH ?? '', LANG: 'C.UTF-8', GIT_CONFIG_NOSYSTEM: '1' };

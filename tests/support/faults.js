@@ -1,0 +1,53 @@
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { expect } from 'vitest';
+import { agentFlags, EDIT_ALL, fixture } from './fixture.js';
+import { gitWrapper } from './git-wrapper.js';
+import { expectNothingLeft, read, REPOS } from './state.js';
+
+/** A three-repo run makes fewer git calls than this. A test checks that it does. */
+export const MOST_CALLS = 200;
+
+/** Every call with `FAULTS=all`; otherwise a seeded sample, one from each stretch of the run. */
+export function callsToTry(count, seed) {
+  if (process.env.FAULTS === 'all') return Array.from({ length: MOST_CALLS }, (_, position) => position + 1);
+  const stretch = Math.floor(130 / count);
+  return fc
+    .sample(fc.noBias(fc.integer({ min: 1, max: stretch })), { seed, numRuns: count })
+    .map((offset, position) => position * stretch + offset);
+}
+
+/**
+ * Runs a task in which app1 is squashed onto a branch that is not checked out, and app2's branch moves meanwhile. At
+ * the nth git call, `fault` runs in place of git. It finds the command's process id in $PPID.
+ */
+export async function runWithFault(nth, fault, options) {
+  const app1 = { name: 'app1', path: '../app1', integration: 'squash', integration_branch: 'main' };
+  const w = fixture({ config: { repos: [app1, { name: 'app2', path: '../app2' }] }, ...options });
+  w.git('app1', 'switch', '--quiet', '--create', 'other');
+  const scratch = options?.scratch ?? w.home;
+  // Appending is atomic, so concurrent calls each find their own line.
+  const count = `echo "$$ $1" >> '${scratch}/calls'; n=0; while read -r pid _; do n=$((n + 1)); [ $pid = $$ ] && break; done < '${scratch}/calls'`;
+  const env = gitWrapper(w, `${count}\nif [ $n = ${nth} ]; then ${fault}; fi`);
+  const moveApp2 = `PATH=\${PATH#*:}; git -C '${w.repo('app2')}' commit -q --allow-empty -m Moved`;
+  const script = `${EDIT_ALL.replace('>>', '>')}; ${moveApp2}; echo ran >> '${scratch}/agent-runs'`;
+  const { code, signal } = await w.cli(['run', 'T-1', ...agentFlags(script)], { env });
+  return {
+    w,
+    code,
+    signal,
+    calls: read(scratch, 'calls').trim().split('\n').length,
+    agentRuns: () => read(join(scratch, 'agent-runs')),
+  };
+}
+
+export async function expectOneResumeFinishes(w) {
+  const resumed = await w.json(['resume', 'T-1']);
+  expect(resumed, resumed.error?.message).toMatchObject({ code: 0, state: 'done' });
+  for (const repo of REPOS) {
+    expect(w.git(repo, 'show', 'main:T-1.txt'), repo).toBe('T-1');
+    expect(w.git(repo, 'log', '--format=%s', 'main').match(/^Do the task$/gm), repo).toHaveLength(1);
+  }
+  expect(w.git('project', 'log', '--format=%s')).toBe('Record the result of T-1\nDo the task\nPlan T-1\nStart');
+  expectNothingLeft(w);
+}
