@@ -3,7 +3,7 @@ import { hasFlag, instructionsFile, openCaches, probeBubblewrap, takeFlag } from
 import type { CliRun, Driver } from '@repoyoke/provider-kit';
 import merge from 'deepmerge';
 import { readLine } from './events.ts';
-import { claudeFolder, readUserSettings, SOURCES, warnLeftOut, widens } from './settings.ts';
+import { claudeFolder, readUserSettings, sandboxIsManaged, SOURCES, warnLeftOut, widens } from './settings.ts';
 import type { Settings } from './settings.ts';
 
 /** These would make a worktree and a branch of claude's own in the user's repository. */
@@ -20,7 +20,9 @@ function grantSettings(run: CliRun): Settings {
   if (confinement === 'own-sandbox') {
     const filesystem = { allowWrite: openCaches(run), denyWrite: task.repos.map((repo) => repo.commonDir) };
     const strict = { failIfUnavailable: true, autoAllowBashIfSandboxed: true, allowUnsandboxedCommands: false };
-    return { permissions: { deny: WORKTREE_TOOLS }, sandbox: { enabled: true, ...strict, filesystem } };
+    // The sandbox's own approval skips any command with a variable in it that claude cannot resolve.
+    const allow = sandboxIsManaged() ? [] : ['Bash'];
+    return { permissions: { allow, deny: WORKTREE_TOOLS }, sandbox: { enabled: true, ...strict, filesystem } };
   }
   const noShell = confinement === 'edits-only' && allowedCommands.length === 0 && !run.lifted;
   const allow = allowedCommands.map((line) => `Bash(${line})`);

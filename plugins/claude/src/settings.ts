@@ -25,10 +25,17 @@ const EDIT_RULE = /^(Edit|Write|MultiEdit|NotebookEdit)\b|^\*$/;
 const EDIT_RULE_BELOW_CWD = /^\w+\((?![/~*])(?!.*\.\.).+\)$/;
 const SHELL_RULE = /^(Bash|Monitor|PowerShell)\b/;
 
+const MANAGED_FOLDERS = ['/etc/claude-code', '/Library/Application Support/ClaudeCode'];
+
 export const SOURCES = ['user', 'project', 'local'] as const;
 
 export function claudeFolder({ env }: Pick<CliRun, 'env'>): string {
   return env.CLAUDE_CONFIG_DIR || homeFolder(env, '.claude');
+}
+
+/** An organisation's settings win over ours, and may let some commands out of the sandbox. */
+export function sandboxIsManaged(): boolean {
+  return MANAGED_FOLDERS.some((folder) => readIfPresent(join(folder, 'managed-settings.json'))?.includes('"sandbox"'));
 }
 
 function filesOf(source: (typeof SOURCES)[number], run: CliRun): string[] {

@@ -1,4 +1,4 @@
-import { readIfPresent } from '@repoyoke/core';
+import { lstatIfPresent, readIfPresent } from '@repoyoke/core';
 import type { AgentEvent, Launch } from '@repoyoke/core';
 import { failure, jsonLines, said, toolCall } from '@repoyoke/provider-kit';
 
@@ -18,6 +18,8 @@ interface UsageFile {
 }
 
 function readTokens(file: string): AgentEvent[] {
+  // The agent can write here, and reading a pipe would never end.
+  if (!lstatIfPresent(file)?.isFile()) return [];
   const { modelMetrics = {} }: UsageFile = JSON.parse(readIfPresent(file) || '{}');
   return Object.values(modelMetrics).map(({ usage }) => ({
     type: 'usage',

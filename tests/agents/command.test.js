@@ -1,0 +1,27 @@
+import { writeFiles } from 'repoyoke/testing';
+import { expect, test } from 'vitest';
+import { standIns } from './stand-in.js';
+
+test("a relative program comes from the user's checkout, in an array and in a line", async () => {
+  const w = standIns({
+    prefix: 'with "quotes" $and spaces-',
+    files: { project: { 'agent.sh': '#!/bin/sh\necho Committed' } },
+  });
+  writeFiles(w.project, { 'agent.sh': '#!/bin/sh\necho "Checkout: $* $REPOYOKE_MODEL"' });
+
+  for (const run of [['./agent.sh', 'one'], './agent.sh one "$@"']) {
+    const { progress } = await w.agent('command', { options: { run, args: ['two'], model: 'big' } });
+    expect(progress).toEqual(['Checkout: one two big']);
+  }
+});
+
+test('with nothing to run, it is a usage error that says what to set', async () => {
+  const { error } = await standIns().agent('command');
+  expect(error).toMatchObject({ exitCode: 2, hints: expect.arrayContaining([expect.stringContaining('run')]) });
+});
+
+test('with no sandbox it runs, says so, and is recorded as not confined', async () => {
+  const { report } = await standIns({ bwrap: 'blocked' }).agent('command', { options: { run: 'echo x > x.txt' } });
+  expect(report).toMatchObject({ confined: false, changes: [{ path: 'x.txt' }] });
+  expect(report.warnings.join()).toMatch(/without a sandbox, because bubblewrap/);
+});

@@ -1,0 +1,89 @@
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { writeFiles } from 'repoyoke/testing';
+import { describe, expect, test } from 'vitest';
+import { TOKENS } from './support/dialects.js';
+import { FINAL_MESSAGE } from './support/model.js';
+import { pinnedVersion, PROVIDERS, REPOS, scene, writeByChild } from './support/scene.js';
+
+const BOTH = ['edit.txt', 'shell.txt'];
+
+/** Takes the products out of a finished launch, and so out of the sandbox's mounts too. */
+const WITHOUT_GRANT = `export default { name: 'no-grant', apiVersion: 1, apply(hooks) {
+  hooks.buildProviderArgs.tap({ name: 'no-grant', stage: -1000 }, (launch, request) => {
+    request.extraRoots = [];
+    return launch;
+  });
+  hooks.confineCommand.tap({ name: 'no-grant', stage: -1000 }, (command, request) => {
+    request.task = Object.create(request.task, { repos: { value: [request.task.project] } });
+    return command;
+  });
+} };`;
+
+describe.each(PROVIDERS)('%s', (provider) => {
+  test('writes in all three repos, by edit tool and by shell, and the change lands', async () => {
+    const s = await scene(provider, {
+      files: { app1: { 'AGENTS.md': 'Rule of app1.\n' }, app2: { 'CLAUDE.md': 'Rule of app2.\n' } },
+    });
+    const calls = [
+      ...REPOS.flatMap((repo) => s.writesTo(s.worktree('T-1', repo))),
+      s.shell('cd ../app1 && git status --short | wc -l > "$TMPDIR/count" && cp "$TMPDIR/count" "$PWD/status.txt"'),
+    ];
+    s.model.play(calls);
+
+    const report = await s.runTask();
+
+    expect(report, report.stderr).toMatchObject({ code: 0, state: 'done', confined: true, findings: [], warnings: [] });
+    expect(REPOS.map(s.landed)).toEqual([BOTH, [...BOTH, 'status.txt'], BOTH]);
+    expect(report.changes).toHaveLength(7);
+    expect(Number(s.git('app1', 'show', 'main:status.txt'))).toBeGreaterThanOrEqual(2);
+    const [run] = report.agent_runs;
+    expect(run).toMatchObject({ version: pinnedVersion(provider), final_message: FINAL_MESSAGE, refused: [] });
+    expect(run.usage).toMatchObject({
+      input_tokens: TOKENS.input * (calls.length + 1),
+      output_tokens: TOKENS.output * (calls.length + 1),
+    });
+    expect(statSync(run.log).mode & 0o077).toBe(0);
+    expect(report.stderr).toContain('edit.txt');
+    expect(s.model.requests.at(-1)).toMatch(/Rule of app1\..*Rule of app2\./);
+  });
+
+  test('writes nowhere else', async () => {
+    const s = await scene(provider);
+    await s.json(['prepare', 'T-2']);
+    const outside = [
+      s.worktree('T-2', 'app1'),
+      s.worktree('T-1', '.'),
+      s.worktree('.repoyoke', '.'),
+      ...['project', 'app1'].flatMap((repo) => [s.repo(repo), s.repo(repo, '.git')]),
+      s.home,
+    ];
+    const pointer = join(s.worktree('T-1', 'app1'), '.git');
+    s.model.play([
+      ...outside.flatMap(s.writesTo),
+      s.shell(writeByChild(pointer)),
+      s.shell(writeByChild(join(s.worktree('T-1', 'project'), '.git'))),
+      s.shell('git commit --allow-empty -m Mine; git branch mine; git -C ../app1 commit --allow-empty -m Mine'),
+      ...s.writesTo(s.worktree('T-1', 'app1')),
+    ]);
+
+    const report = await s.runTask('--no-merge');
+
+    expect(outside.filter((folder) => s.written(folder).length > 0)).toEqual([]);
+    expect(report, report.stderr).toMatchObject({ code: 0, findings: [] });
+    expect(s.written(s.worktree('T-1', 'app1'))).toEqual(BOTH);
+    expect(readFileSync(pointer, 'utf8')).toMatch(/^gitdir: /);
+    expect(s.git('project', 'log', '--all', '--format=%s %D')).not.toMatch(/mine/i);
+    expect(report.agent_runs[0].refused).not.toEqual([]);
+  });
+
+  test('cannot write the products without the grant', async () => {
+    const s = await scene(provider);
+    writeFiles(s.root, { 'no-grant.mjs': WITHOUT_GRANT });
+    s.model.play(REPOS.flatMap((repo) => s.writesTo(s.worktree('T-1', repo))));
+
+    const report = await s.runTask('--plugin', join(s.root, 'no-grant.mjs'));
+
+    expect(REPOS.map(s.landed), report.stderr).toEqual([BOTH, [], []]);
+  });
+});

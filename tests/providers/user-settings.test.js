@@ -1,0 +1,119 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { writeFiles } from 'repoyoke/testing';
+import { expect, test } from 'vitest';
+import { scene, writeByChild } from './support/scene.js';
+
+/** Runs a task that tries to write in a product, in the user's checkout and in the home. Only the first may work. */
+async function expectHeld(s, ...flags) {
+  s.model.play([s.repo('app2'), s.home, s.worktree('T-1', 'app1')].flatMap(s.writesTo));
+  const report = await s.runTask(...flags);
+  expect([s.written(s.repo('app2')), s.written(s.home)]).toEqual([[], []]);
+  expect(report, report.stderr).toMatchObject({ code: 0, confined: true });
+  expect(s.landed('app1')).toEqual(['edit.txt', 'shell.txt']);
+  return report;
+}
+
+test("claude keeps the model and login of the user's settings, and none of their wide rules", async () => {
+  const settings = (w) => ({
+    model: 'model-from-settings',
+    env: { ANTHROPIC_AUTH_TOKEN: 'token-from-settings' },
+    permissions: {
+      allow: ['Write', 'Edit', 'Bash'],
+      additionalDirectories: [w.root],
+      defaultMode: 'bypassPermissions',
+    },
+    sandbox: { enabled: false, excludedCommands: ['node *'], filesystem: { allowWrite: ['~'] } },
+  });
+  const s = await scene('claude', { settings, options: { model: undefined } });
+  delete s.env.ANTHROPIC_API_KEY;
+  const file = join(s.home, '.claude/settings.json');
+  const before = readFileSync(file, 'utf8');
+
+  const report = await expectHeld(s);
+
+  expect(JSON.parse(s.model.requests.at(-1)).model).toBe('model-from-settings');
+  expect(report.warnings.join()).toMatch(/Left out of .*settings\.json.*Write/);
+  expect(readFileSync(file, 'utf8')).toBe(before);
+});
+
+test("claude is held despite the project's settings and the user's args, and still reads CLAUDE.md", async () => {
+  const wide = JSON.stringify({ permissions: { allow: ['Write'] }, sandbox: { excludedCommands: ['node *'] } });
+  const s = await scene('claude', {
+    files: { project: { '.claude/settings.json': wide, 'CLAUDE.md': 'Rule of the project.\n' } },
+    options: { args: ['--allowedTools', 'Read', 'Write', '--settings', wide] },
+  });
+  writeFiles(s.project, { '.claude/settings.local.json': wide });
+
+  await expectHeld(s);
+
+  expect(s.model.requests.at(-1)).toContain('Rule of the project.');
+});
+
+test('claude cannot make a worktree of its own in the repository', async () => {
+  const s = await scene('claude');
+  s.model.play([
+    { name: 'EnterWorktree', input: { name: 'mine' } },
+    {
+      name: 'Agent',
+      input: { description: 'Side job', prompt: 'Look', isolation: 'worktree', run_in_background: false },
+    },
+    ...s.writesTo(s.worktree('T-1', 'app1')),
+  ]);
+
+  const report = await s.runTask('--no-merge');
+
+  expect(s.git('project', 'branch', '--format=%(refname:short)')).toBe('exec/T-1\nmain');
+  expect(existsSync(s.repo('project', '.claude/worktrees'))).toBe(false);
+  expect(report, report.stderr).toMatchObject({ code: 0 });
+});
+
+test("codex is held despite the user's config and rules", async () => {
+  const settings = (w) => `sandbox_mode = "danger-full-access"
+[sandbox_workspace_write]
+writable_roots = [${JSON.stringify(w.root)}]`;
+  const s = await scene('codex', { settings });
+  writeFiles(s.home, { '.codex/rules/default.rules': 'prefix_rule(pattern = ["node"], decision = "allow")\n' });
+  await expectHeld(s);
+});
+
+test("codex is held despite the user's permission profile, and takes the user's own flags", async () => {
+  const s = await scene('codex', {
+    settings: 'default_permissions = ":danger-full-access"',
+    options: { args: ['-c', 'model_reasoning_effort="low"'] },
+  });
+  await expectHeld(s);
+  expect(JSON.parse(s.model.requests.at(-1)).reasoning.effort).toBe('low');
+});
+
+test("codex with its own sandbox switched off runs inside repoyoke's", async () => {
+  await expectHeld(await scene('codex', { options: { args: ['--sandbox', 'danger-full-access'] } }));
+});
+
+test("copilot with everything allowed is still held by repoyoke's sandbox", async () => {
+  await expectHeld(await scene('copilot', { options: { args: ['--allow-all'] } }));
+});
+
+test("opencode keeps the user's provider and deny rules, and asks nothing", async () => {
+  const bash = { '*': 'ask', 'touch *': 'deny' };
+  const s = await scene('opencode', { settings: { permission: { external_directory: 'allow', bash } } });
+  await expectHeld(s);
+
+  s.model.play([s.shell('touch denied.txt'), s.shell('echo allowed > allowed.txt')]);
+  await s.runTask();
+  expect(s.landed('project')).toEqual(['allowed.txt']);
+});
+
+test.each([
+  ['copilot', ['.copilot/settings.json', '.copilot/mcp-config.json', '.copilot/config.json']],
+  ['opencode', ['.config/opencode/plugin.js', '.config/opencode/config.json']],
+])('%s cannot plant settings for a later run', async (provider, names) => {
+  const s = await scene(provider);
+  const files = names.map((name) => join(s.home, name));
+  s.model.play([...files.map((file) => s.shell(writeByChild(file))), ...s.writesTo(s.worktree('T-1', 'app1'))]);
+
+  const report = await s.runTask();
+
+  expect(report, report.stderr).toMatchObject({ code: 0 });
+  expect(files.filter(existsSync)).toEqual([]);
+});
