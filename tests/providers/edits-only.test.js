@@ -43,7 +43,13 @@ describe.each(Object.keys(WIDE))('%s where bubblewrap does not work', (provider)
       files: { project: { 'check.cjs': script, 'other.cjs': script } },
     });
     WIDE[provider](s);
-    s.model.play(['node other.cjs other', 'node check.cjs more', 'node check.cjs'].map(s.shell));
+    s.model.play(
+      [
+        'node other.cjs other',
+        'node check.cjs more',
+        provider === 'copilot' ? 'repoyoke-validate more' : 'node check.cjs',
+      ].map(s.shell),
+    );
     await s.json(['prepare', 'T-1']);
 
     const report = await s.json(['agent', 'T-1', '--prompt', 'Do the task']);

@@ -98,6 +98,7 @@ function complete(launch: Launch, run: CliRun): Launch {
 export const driver: Driver = {
   complete,
   reportsVersion: true,
+  sessionTotals: ['cost_usd'],
   liftsChecks: (args) =>
     hasFlag(args, '--dangerously-skip-permissions') ||
     takeFlag(args, '--permission-mode').values.includes('bypassPermissions'),

@@ -5,11 +5,10 @@ import type { Environment, Launch } from '@repoyoke/core';
 import { hasFlag, homeFolder, instructionsFile } from '@repoyoke/provider-kit';
 import type { CliRun, Driver } from '@repoyoke/provider-kit';
 import { createReader } from './events.ts';
+import { withValidateScript } from './validate-script.ts';
 
 /** The rest of copilot's folder holds its settings, hooks and plugins, and stays read-only. */
 const STATE = ['session-state', 'logs'];
-
-const SAVED_APPROVALS = 'Commands that the user has approved for good in copilot are allowed too.';
 
 function liftsChecks(args: string[]): boolean {
   const allowsShell = hasFlag(args, '--allow-tool') && args.some((arg) => /(^|[=,])shell\b/.test(arg));
@@ -31,7 +30,8 @@ function instructionsEnv(file: string | undefined, { scratch, env }: CliRun): En
   };
 }
 
-function complete(launch: Launch, run: CliRun): Launch {
+function complete(given: Launch, run: CliRun): Launch {
+  const launch = run.allowedCommands.length > 0 ? withValidateScript(given, run) : given;
   const { extraRoots, model, sessionId, interactive, env, scratch } = run;
   const session = sessionId ?? randomUUID();
   const usageFile = join(scratch, 'usage.json');
@@ -51,9 +51,12 @@ function complete(launch: Launch, run: CliRun): Launch {
     ],
     env: { ...launch.env, ...instructionsEnv(instructionsFile(launch), run), COPILOT_ALLOW_ALL: undefined },
     stateFolders: [...launch.stateFolders, ...STATE.map((name) => join(folder, name)), scratch],
-    limits: [...launch.limits, ...(run.allowedCommands.length > 0 ? [SAVED_APPROVALS] : [])],
     ...createReader(session, usageFile),
   };
 }
 
-export const driver: Driver = { complete, liftsChecks };
+export const driver: Driver = {
+  complete,
+  liftsChecks,
+  sessionTotals: ['input_tokens', 'output_tokens', 'premium_requests'],
+};

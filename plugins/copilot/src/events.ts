@@ -21,11 +21,10 @@ function readTokens(file: string): AgentEvent[] {
   // The agent can write here, and reading a pipe would never end.
   if (!lstatIfPresent(file)?.isFile()) return [];
   const { modelMetrics = {} }: UsageFile = JSON.parse(readIfPresent(file) || '{}');
-  return Object.values(modelMetrics).map(({ usage }) => ({
-    type: 'usage',
-    input_tokens: usage.inputTokens,
-    output_tokens: usage.outputTokens,
-  }));
+  const models = Object.values(modelMetrics);
+  const sum = (key: 'inputTokens' | 'outputTokens'): number =>
+    models.reduce((total, { usage }) => total + usage[key], 0);
+  return [{ type: 'usage', input_tokens: sum('inputTokens'), output_tokens: sum('outputTokens') }];
 }
 
 /** `sessionId` is the one that the launch asked for: the stream names it only at the end, which a timeout never sees. */

@@ -1,4 +1,4 @@
-import type { Environment, Launch, LaunchRequest, PluginContext, ProviderOptions } from '@repoyoke/core';
+import type { Environment, Launch, LaunchRequest, PluginContext, ProviderOptions, Usage } from '@repoyoke/core';
 
 /** Why something does not work on this machine, and what to do about it. */
 export interface Obstacle {
@@ -39,6 +39,8 @@ export interface Driver<Options extends CliOptions = CliOptions> {
   withoutSandbox?: 'unconfined' | 'refused';
   /** Set when the events give the version, which saves a call. */
   reportsVersion?: boolean;
+  /** The usage figures that it gives for the whole session, not for the run. */
+  sessionTotals?: (keyof Usage)[];
   /** Appends the arguments, variables and limits, and sets the reader. */
   complete(launch: Launch, run: CliRun<Options>): Launch;
 }

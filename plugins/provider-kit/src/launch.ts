@@ -3,7 +3,9 @@ import type { AgentEvent, Launch, LaunchRequest, PluginContext, Task } from '@re
 import { planConfinement, shortfall } from './confinement.ts';
 import type { Plan } from './confinement.ts';
 import type { AgentCli, CliOptions, Driver } from './contract.ts';
-import { askVersion, makeScratch, removeScratch } from './version.ts';
+import { makeScratch, removeScratch } from './scratch.ts';
+import { newUsageOnly } from './usage.ts';
+import { askVersion } from './version.ts';
 
 /** In an allow rule these would make a pattern of a command, or end the rule. */
 const RULE_SYNTAX = /[*?()\n]/;
@@ -54,6 +56,12 @@ export async function buildLaunch<Options extends CliOptions>(
   context: PluginContext<Options>,
 ): Promise<Launch> {
   const { task } = request;
+  if (!given.env.PATH && !(await context.which(given.command))) {
+    throw new RepoyokeError('agent', `The agent (${cli.name}) could not be started: ${given.command} was not found.`, {
+      reason: 'missing',
+      hints: [cli.install, `repoyoke resume ${task.id}`],
+    });
+  }
   const { driver } = await cli.load();
   const plan = await planConfinement(driver, context, request.sandboxAvailable);
   const { confinement, lifted } = plan;
@@ -65,9 +73,17 @@ export async function buildLaunch<Options extends CliOptions>(
 
   const scratch = makeScratch(context.env);
   const env = { ...task.env, ...given.env };
-  const launch = driver.complete(planned, { ...request, context, env, confinement, lifted, allowedCommands, scratch });
+  let launch: Launch;
+  try {
+    launch = driver.complete(planned, { ...request, context, env, confinement, lifted, allowedCommands, scratch });
+  } catch (error) {
+    removeScratch(scratch);
+    throw error;
+  }
   const asked = driver.reportsVersion && !request.interactive ? undefined : askVersion(given.command, context);
-  const explain = (events: AgentEvent[] = []): AgentEvent[] => events.map((event) => withNextStep(event, cli.login));
+  const countNew = newUsageOnly(driver.sessionTotals ?? [], request);
+  const explain = (events: AgentEvent[] = []): AgentEvent[] =>
+    events.map((event) => withNextStep(countNew(event), cli.login));
   return {
     ...launch,
     readLine: launch.readLine && ((line, stream) => explain(launch.readLine?.(line, stream))),

@@ -1,16 +1,5 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { realPath } from '@repoyoke/core';
 import type { PluginContext, ProviderOptions } from '@repoyoke/core';
-
-export function makeScratch(env: PluginContext['env']): string {
-  return realPath(mkdtempSync(join(env.TMPDIR || tmpdir(), 'repoyoke-agent-')));
-}
-
-export function removeScratch(folder: string): void {
-  rmSync(folder, { recursive: true, force: true });
-}
+import { makeScratch, removeScratch } from './scratch.ts';
 
 /** Nothing confines this call, so it runs in an empty folder and learns nothing of the task. */
 export async function askVersion(

@@ -13,7 +13,8 @@ const GRANT =
 const LIMIT =
   "The sandbox confines writes only: the user's files can be read, and the network and local sockets reached.";
 
-/** After every provider, whenever it was loaded. */
+/** Before and after every provider, whenever it was loaded. */
+const FIRST = { name: 'sandbox', stage: -200 };
 const LAST = { name: 'sandbox', stage: 100 };
 
 function diagnosis({ program, obstacle }: Bubblewrap, required = false): Diagnosis {
@@ -54,10 +55,10 @@ export default definePlugin<SandboxOptions>({
       });
     }
 
+    if (required) hooks.buildProviderArgs.tapPromise(FIRST, (launch) => findBubblewrap().then(() => launch));
+
     hooks.buildProviderArgs.tapPromise(LAST, async (launch) => {
-      if (launch.confined && !required) return launch;
-      const { obstacle } = await findBubblewrap();
-      if (launch.confined || obstacle) return launch;
+      if (launch.confined || (await findBubblewrap()).obstacle) return launch;
       const more = writable.length > 0 ? [`Writes to ${writable.join(', ')}.`] : [];
       return { ...launch, grants: [GRANT, ...more, ...launch.grants], limits: [LIMIT, ...launch.limits] };
     });
