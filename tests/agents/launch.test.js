@@ -70,7 +70,7 @@ test("claude gets one --settings that holds the user's and the grant, and no key
   expect(settings).toMatchObject({
     model: 'mine',
     theme: 'dark',
-    permissions: { allow: ['Read'] },
+    permissions: { allow: ['Read', 'Bash'] },
     sandbox: { enabled: true },
   });
   expect(settings.permissions.deny).toContain('WebFetch');

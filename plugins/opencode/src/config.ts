@@ -15,9 +15,14 @@ interface Config {
 
 const GIT_POINTERS: Permissions[string] = { '.git': 'deny', '*/.git': 'deny' };
 
+/** `"permission": "deny"` is short for a rule on every tool. Spelled out, it survives the merge. */
+function spellOut(key: string, value: unknown): unknown {
+  return key === 'permission' && typeof value === 'string' ? { '*': value } : value;
+}
+
 function readUserConfig(text = ''): Config {
   try {
-    return { ...JSON.parse(stripJsonComments(text, { trailingCommas: true }).trim() || '{}') };
+    return { ...JSON.parse(stripJsonComments(text, { trailingCommas: true }).trim() || '{}', spellOut) };
   } catch (error) {
     // The parser quotes the text around the fault, which may be a key.
     const where = /position \d+/.exec(messageOf(error))?.[0];
