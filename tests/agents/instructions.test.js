@@ -39,3 +39,23 @@ test('a link out of the worktree is not followed, one within counts once, and a 
   expect(stdin).toContain(w.worktree('T-1', 'app2', 'CLAUDE.md'));
   expect(report.warnings.join()).toContain('app2:AGENTS.md links out');
 });
+
+test("an interactive run has the same grants, no headless flags, and the instructions by the CLI's own means", async () => {
+  const w = standIns({ files: { app1: { 'AGENTS.md': 'Rule of app1' } } });
+  const means = {
+    claude: /--append-system-prompt-file,\S*instructions\.md/,
+    codex: /developer_instructions=.*Rule of app1/,
+    copilot: /COPILOT_CUSTOM_INSTRUCTIONS_DIRS/,
+    opencode: /instructions\\":\[.*instructions\.md/,
+    antigravity: /-i,Read \S*instructions\.md/,
+  };
+  for (const [provider, pattern] of Object.entries(means)) {
+    const { args, env, stdin, run } = await w.agent(provider, { interactive: true, prompt: undefined });
+
+    expect(run).toMatchObject({ interactive: true, failure: null, version: '9.8.7' });
+    expect(`${args} ${JSON.stringify(env)}`).toMatch(pattern);
+    expect(`${args} ${env.OPENCODE_CONFIG_CONTENT}`).toContain(w.worktree('T-1', 'app1'));
+    expect(args.filter((arg) => /^(-p|exec|run|--json|--(output-)?format)$/.test(arg))).toEqual([]);
+    expect(stdin).toContain('Rule of app1');
+  }
+});

@@ -12,7 +12,8 @@ export const COMMANDS = {
   antigravity: 'agy',
 };
 
-/** Records how it was started, prints what the test has laid out for it, and changes a file. */
+/** Records how it was started, prints what the test has laid out for it, and changes a file. In an
+ * interactive run, the instructions stand for its input. */
 const RECORDER = `#!/bin/sh
 case "$1" in
   --version) echo "Stand-in 9.8.7."; echo "$PWD $REPOYOKE_TASK" > "$STAND_IN/version-call"; exit ;;
@@ -20,7 +21,7 @@ case "$1" in
 esac
 printf '%s\\0' "$@" > "$STAND_IN/args"
 env -0 > "$STAND_IN/env"
-cat > "$STAND_IN/stdin"
+cat \${REPOYOKE_INSTRUCTIONS:+"$REPOYOKE_INSTRUCTIONS"} > "$STAND_IN/stdin"
 cat "$STAND_IN/stdout"; cat "$STAND_IN/stderr" >&2
 echo more >> work.txt
 exit "$(cat "$STAND_IN/exit")"

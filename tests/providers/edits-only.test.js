@@ -59,8 +59,17 @@ describe.each(Object.keys(WIDE))('%s where bubblewrap does not work', (provider)
   });
 });
 
+/** Codex brings its own bubblewrap, so here user namespaces are really blocked. */
+const WITHOUT_NAMESPACES = `#!/bin/sh
+PATH=\${PATH#*:}
+exec bwrap --dev-bind / / --unshare-user --disable-userns codex "$@"`;
+
 test('codex is refused where no sandbox works, since it could not even edit', async () => {
-  const s = await scene('codex', { noSandbox: true });
+  const s = await scene('codex', {
+    noSandbox: true,
+    options: { command: './codex.sh' },
+    files: { project: { 'codex.sh': WITHOUT_NAMESPACES } },
+  });
 
   const report = await s.runTask();
 

@@ -1,8 +1,10 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { agentFlags, EDIT_ALL, fixture } from '../support/fixture.js';
+import { agentFlags, BIN, EDIT_ALL, fixture } from '../support/fixture.js';
 
 const boxed = (options) => fixture({ sandbox: true, ...options });
 
@@ -154,6 +156,29 @@ test('a missing agent is reported as missing, not as a crash of the sandbox', as
   const w = boxed({ config: { plugins: { command: { run: ['no-such-agent'] } } } });
   const report = await w.json(['run', 'T-1', '--provider', 'command', '--prompt', 'Do it']);
   expect(report.error).toMatchObject({ reason: 'missing' });
+});
+
+test('in a terminal, Ctrl-C reaches the wrapped agent and does not end the sandbox', async () => {
+  const run = `trap 'touch caught.txt' INT; touch begun.txt
+until [ -e caught.txt ]; do sleep 0.1; done
+read -r line; echo "$line" > typed.txt; echo x > ~/planted; exit 0`;
+  const w = boxed({ config: { provider: 'command', plugins: { command: { run } } } });
+  await w.json(['prepare', 'T-1']);
+  const appears = (name) => vi.waitUntil(() => existsSync(w.worktree('T-1', 'project', name)), { timeout: 60_000 });
+  const env = { ...w.env, NODE: process.execPath, BIN };
+  const terminal = spawn('script', ['-qec', 'exec "$NODE" "$BIN" agent T-1', '/dev/null'], { cwd: w.project, env });
+  onTestFinished(() => void terminal.kill());
+  terminal.stdout.resume();
+
+  await appears('begun.txt');
+  terminal.stdin.write('\x03');
+  await appears('caught.txt');
+  terminal.stdin.write('Still here\n');
+  const [code] = await once(terminal, 'exit');
+
+  expect(code).toBe(0);
+  expect(readFileSync(w.worktree('T-1', 'project', 'typed.txt'), 'utf8')).toBe('Still here\n');
+  expect(existsSync(join(w.home, 'planted'))).toBe(false);
 });
 
 function processesIn(folder) {

@@ -1,6 +1,6 @@
-import { dirname, join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { listSome, messageOf, readIfPresent, RepoyokeError } from '@repoyoke/core';
-import { homeFolder } from '@repoyoke/provider-kit';
+import { configFolder, expandPath, homeFolder } from '@repoyoke/provider-kit';
 import type { CliRun } from '@repoyoke/provider-kit';
 import merge from 'deepmerge';
 
@@ -85,10 +85,9 @@ function parse(text: string, origin: string): Settings {
 }
 
 function fromFlag(value: string, run: CliRun): Settings {
-  const { file, project } = run.context.config;
-  const path = resolve(file ? dirname(file) : project.source, value);
-  const text = value.trimStart().startsWith('{') ? value : readIfPresent(path);
-  if (text === undefined) throw new RepoyokeError('config', `claude's --settings file ${path} does not exist.`);
+  const isJson = value.trimStart().startsWith('{');
+  const text = isJson ? value : readIfPresent(expandPath(value, configFolder(run.context.config), run.env));
+  if (text === undefined) throw new RepoyokeError('config', `claude's --settings file ${value} does not exist.`);
   const settings = parse(text, '--settings');
   narrow(settings, '--settings', run);
   return settings;

@@ -78,10 +78,10 @@ export const driver: Driver<CodexOptions> = {
   liftsChecks: (args) =>
     hasFlag(args, '--dangerously-bypass-approvals-and-sandbox', '--yolo') ||
     takeFlag(args, '--sandbox', '-s').values.includes('danger-full-access'),
-  async probeOwnSandbox(context) {
+  async probeOwnSandbox(context, command) {
     if (process.platform !== 'linux' || !(await probeBubblewrap(context)).obstacle) return undefined;
     // Codex ships a bubblewrap of its own, which may work where the machine has none.
-    const { command = 'codex', env } = context.options;
+    const { env } = context.options;
     const trial = await context.exec(command, ['sandbox', '--', '/bin/sh', '-c', ':'], {
       cwd: '/',
       env,

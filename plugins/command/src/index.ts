@@ -1,6 +1,7 @@
-import { dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { definePlugin, RepoyokeError } from '@repoyoke/core';
 import type { CommandSpec, Launch, ProviderOptions } from '@repoyoke/core';
+import { configFolder } from '@repoyoke/provider-kit';
 
 export interface CommandOptions extends ProviderOptions {
   run?: CommandSpec;
@@ -49,8 +50,7 @@ export default definePlugin<CommandOptions>({
           ],
         });
       }
-      const { file, project } = context.config;
-      const folder = file ? dirname(file) : project.source;
+      const folder = configFolder(context.config);
       return {
         ...(run ? withProgram(launch, run, folder) : launch),
         env: { REPOYOKE_CONFIG_FOLDER: folder, ...(model && { REPOYOKE_MODEL: model }), ...launch.env },

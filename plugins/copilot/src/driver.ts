@@ -2,13 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment, Launch } from '@repoyoke/core';
-import { hasFlag, homeFolder, instructionsFile } from '@repoyoke/provider-kit';
+import { hasFlag, instructionsFile } from '@repoyoke/provider-kit';
 import type { CliRun, Driver } from '@repoyoke/provider-kit';
 import { createReader } from './events.ts';
+import { withThrowawayHome } from './home.ts';
 import { withValidateScript } from './validate-script.ts';
-
-/** The rest of copilot's folder holds its settings, hooks and plugins, and stays read-only. */
-const STATE = ['session-state', 'logs'];
 
 function liftsChecks(args: string[]): boolean {
   const allowsShell = hasFlag(args, '--allow-tool') && args.some((arg) => /(^|[=,])shell\b/.test(arg));
@@ -30,12 +28,16 @@ function instructionsEnv(file: string | undefined, { scratch, env }: CliRun): En
   };
 }
 
+function prepare(launch: Launch, run: CliRun): Launch {
+  if (run.confinement === 'outer-sandbox') return withThrowawayHome(launch, run);
+  return run.allowedCommands.length > 0 ? withValidateScript(launch, run) : launch;
+}
+
 function complete(given: Launch, run: CliRun): Launch {
-  const launch = run.allowedCommands.length > 0 ? withValidateScript(given, run) : given;
-  const { extraRoots, model, sessionId, interactive, env, scratch } = run;
+  const launch = prepare(given, run);
+  const { extraRoots, model, sessionId, interactive, scratch } = run;
   const session = sessionId ?? randomUUID();
   const usageFile = join(scratch, 'usage.json');
-  const folder = env.COPILOT_HOME || homeFolder(env, '.copilot');
   return {
     ...launch,
     args: [
@@ -50,7 +52,6 @@ function complete(given: Launch, run: CliRun): Launch {
       sessionId ? `--resume=${session}` : `--session-id=${session}`,
     ],
     env: { ...launch.env, ...instructionsEnv(instructionsFile(launch), run), COPILOT_ALLOW_ALL: undefined },
-    stateFolders: [...launch.stateFolders, ...STATE.map((name) => join(folder, name)), scratch],
     ...createReader(session, usageFile),
   };
 }

@@ -17,6 +17,8 @@ interface UsageFile {
   modelMetrics?: Record<string, { usage: { inputTokens: number; outputTokens: number } }>;
 }
 
+const STOPPED_BY_SANDBOX = /read-only file system|EROFS/i;
+
 function readTokens(file: string): AgentEvent[] {
   // The agent can write here, and reading a pipe would never end.
   if (!lstatIfPresent(file)?.isFile()) return [];
@@ -48,7 +50,8 @@ export function createReader(sessionId: string, usageFile: string): Pick<Launch,
         const { toolCallId, error } = event.data;
         const call = running.get(toolCallId);
         running.delete(toolCallId);
-        return error?.code === 'denied' ? [{ type: 'refused', text: call ?? error.message }] : [];
+        const refused = error && (error.code === 'denied' || STOPPED_BY_SANDBOX.test(error.message));
+        return refused ? [{ type: 'refused', text: call ?? error.message }] : [];
       }
       case 'session.error':
         lastError = [failure(`${event.data.message} (${event.data.errorType})`, event.data.statusCode)];

@@ -1,10 +1,12 @@
 import { messageOf, RepoyokeError } from '@repoyoke/core';
+import { offLimits } from '@repoyoke/provider-kit';
 import type { CliRun } from '@repoyoke/provider-kit';
 import merge from 'deepmerge';
 import stripJsonComments from 'strip-json-comments';
 
 /** By tool, then by pattern. The last rule that matches wins. */
-type Permissions = Record<string, Record<string, 'allow' | 'deny'>>;
+type Permissions = Record<string, Record<string, Action>>;
+type Action = 'allow' | 'deny';
 
 interface Config {
   default_agent?: string;
@@ -13,7 +15,10 @@ interface Config {
   agent?: Record<string, { permission: Permissions }>;
 }
 
-const GIT_POINTERS: Permissions[string] = { '.git': 'deny', '*/.git': 'deny' };
+const GIT_POINTERS = all('deny', ['.git', '*/.git']);
+
+/** The default is to ask, and a question ends a run that has no terminal. */
+const NOTHING = all('deny', ['*']);
 
 /** `"permission": "deny"` is short for a rule on every tool. Spelled out, it survives the merge. */
 function spellOut(key: string, value: unknown): unknown {
@@ -32,18 +37,22 @@ function readUserConfig(text = ''): Config {
   }
 }
 
-function only(patterns: string[]): Permissions[string] {
-  // The default is to ask, and a question ends a run that has no terminal.
-  return { '*': 'deny', ...Object.fromEntries(patterns.map((pattern) => [pattern, 'allow'])) };
+function all(action: Action, patterns: string[]): Record<string, Action> {
+  return Object.fromEntries(patterns.map((pattern) => [pattern, action]));
 }
 
-function grants({ confinement, extraRoots, allowedCommands }: CliRun): Permissions {
+function below(folders: string[]): string[] {
+  return folders.map((folder) => `${folder}/*`);
+}
+
+function grants({ confinement, extraRoots, allowedCommands, task, context }: CliRun): Permissions {
   const sandboxed = confinement === 'outer-sandbox';
-  const folders = [...extraRoots.map((repo) => repo.path), ...(sandboxed ? ['/tmp'] : [])];
+  const temp = { ...all('allow', below(['/tmp'])), ...all('deny', below(offLimits(task, context.config))) };
+  const roots = all('allow', below(extraRoots.map((repo) => repo.path)));
   const rules: Permissions = {
-    external_directory: only(folders.map((folder) => `${folder}/*`)),
+    external_directory: { ...NOTHING, ...(sandboxed && temp), ...roots },
     // A subagent has permissions of its own.
-    ...(!sandboxed && { bash: only(allowedCommands), task: only([]) }),
+    ...(!sandboxed && { bash: { ...NOTHING, ...all('allow', allowedCommands) }, task: NOTHING }),
   };
   // Merging keeps a key where the user's config first had it, so that a later rule of theirs could win. A tool's name is
   // a pattern too, and under a spelling of their own these rules come last.

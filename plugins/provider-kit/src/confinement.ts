@@ -19,11 +19,12 @@ const SWITCHED_OFF: Obstacle = {
 export async function planConfinement<Options extends CliOptions>(
   driver: Driver<Options>,
   context: PluginContext<Options>,
+  command: string,
   sandboxAvailable: () => Promise<boolean>,
 ): Promise<Plan> {
   const lifted = driver.liftsChecks?.(context.options.args ?? []) ?? false;
   if (driver.probeOwnSandbox && !lifted) {
-    const obstacle = await driver.probeOwnSandbox(context);
+    const obstacle = await driver.probeOwnSandbox(context, command);
     return { confinement: obstacle ? 'edits-only' : 'own-sandbox', obstacle, lifted };
   }
   if (await sandboxAvailable()) return { confinement: 'outer-sandbox', lifted };

@@ -32,7 +32,7 @@ export interface AgentCli<Options extends CliOptions> {
 
 export interface Driver<Options extends CliOptions = CliOptions> {
   /** For a CLI with an OS sandbox of its own. Resolves with what keeps that from working here, if anything does. */
-  probeOwnSandbox?(context: PluginContext<Options>): Promise<Obstacle | undefined>;
+  probeOwnSandbox?(context: PluginContext<Options>, command: string): Promise<Obstacle | undefined>;
   /** Whether the user's `args` switch the CLI's own checks off. */
   liftsChecks?(args: string[]): boolean;
   /** Set when the CLI cannot be held to edits alone: it then runs `unconfined`, or is `refused`. */

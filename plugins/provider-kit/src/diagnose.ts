@@ -2,6 +2,7 @@ import type { DiagnoseRequest, PluginContext } from '@repoyoke/core';
 import { probeBubblewrap } from './bubblewrap.ts';
 import { planConfinement, shortfall } from './confinement.ts';
 import type { AgentCli, CliOptions } from './contract.ts';
+import { configFolder, expandPath } from './places.ts';
 import { askVersion } from './version.ts';
 
 const SANDBOXED = {
@@ -17,7 +18,9 @@ export async function diagnose<Options extends CliOptions>(
 ): Promise<void> {
   const subject = cli.name;
   const command = context.options.command ?? cli.command;
-  const program = await context.which(command);
+  const program = await context.which(
+    command.includes('/') ? expandPath(command, configFolder(config), context.env) : command,
+  );
   if (!program) {
     const chosen = config.provider === cli.name;
     if (chosen) add({ subject, status: 'problem', detail: `${command} was not found.`, hint: cli.install });
@@ -28,7 +31,7 @@ export async function diagnose<Options extends CliOptions>(
     config.plugins.sandbox !== false && !(await probeBubblewrap(context)).obstacle;
   const [version, plan] = await Promise.all([
     askVersion(program, context),
-    planConfinement(driver, context, sandboxAvailable),
+    planConfinement(driver, context, program, sandboxAvailable),
   ]);
   const standing =
     cli.verified === version ? '' : ` (${cli.verified ? `verified with ${cli.verified}` : 'unverified'})`;

@@ -4,5 +4,13 @@ export type { Bubblewrap } from './bubblewrap.ts';
 export { openCaches, toolCaches } from './caches.ts';
 export type * from './contract.ts';
 export { failure, jsonLines, said, toolCall } from './events.ts';
-export { expandPath, homeFolder, instructionsFile, INSTRUCTIONS_VARIABLE, offLimits, xdgFolder } from './places.ts';
+export {
+  configFolder,
+  expandPath,
+  homeFolder,
+  instructionsFile,
+  INSTRUCTIONS_VARIABLE,
+  offLimits,
+  xdgFolder,
+} from './places.ts';
 export { ALLOW_VALIDATE, defineCliProvider } from './provider.ts';

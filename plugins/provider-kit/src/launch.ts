@@ -63,7 +63,7 @@ export async function buildLaunch<Options extends CliOptions>(
     });
   }
   const { driver } = await cli.load();
-  const plan = await planConfinement(driver, context, request.sandboxAvailable);
+  const plan = await planConfinement(driver, context, given.command, request.sandboxAvailable);
   const { confinement, lifted } = plan;
   const allowedCommands = confinement === 'edits-only' && context.options.allow_validate ? validateCommands(task) : [];
   const planned =

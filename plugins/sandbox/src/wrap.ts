@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync } from 'node:fs';
-import { dirname, extname, join, sep } from 'node:path';
+import { extname, join, sep } from 'node:path';
 import { isInside, listFolder, realPath } from '@repoyoke/core';
 import type { Command, ConfineRequest, PluginContext } from '@repoyoke/core';
-import { expandPath, homeFolder, ISOLATION_ARGS, offLimits, toolCaches } from '@repoyoke/provider-kit';
+import { configFolder, expandPath, homeFolder, ISOLATION_ARGS, offLimits, toolCaches } from '@repoyoke/provider-kit';
 import { mountArgs } from './mounts.ts';
 import type { Access, Mounts } from './mounts.ts';
 
@@ -49,13 +49,19 @@ export function wrap(
   { config, options }: PluginContext<{ writable?: string[] }>,
 ): Command {
   const env = { ...task.env, ...command.env, ...DROPPED_VARIABLES };
-  const configFolder = config.file ? dirname(config.file) : config.project.source;
-  const expand = (path: string): string => present(expandPath(path, configFolder, env));
+  const expand = (path: string): string => present(expandPath(path, configFolder(config), env));
   const closed = offLimits(task, config);
   const worktrees = task.repos.map((repo) => repo.path);
   const state = stateFolders.map(expand);
   const settings = state.flatMap((folder) => SETTINGS.map((name) => join(folder, name))).filter(existsSync);
-  const named = [command.command, ...command.args, ...Object.values(env), ...closed, configFolder, process.execPath];
+  const named = [
+    command.command,
+    ...command.args,
+    ...Object.values(env),
+    ...closed,
+    configFolder(config),
+    process.execPath,
+  ];
   const inTemp = mentionedInTemp(named);
 
   // For one and the same path, a later row wins.
