@@ -1,4 +1,5 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
@@ -221,4 +222,19 @@ test('a task that has landed has nothing to propose', async () => {
   await hub.run('T-1', EDIT_ALL);
   expect((await hub.json(['pr', 'T-1'])).code).toBe(2);
   expect(hub.requests).toEqual([]);
+});
+
+test('a missing gh and a bad token are named, and leave the task as it was', async () => {
+  const hub = await forge();
+  await hub.run('T-1', 'touch ../app1/one.txt', ['--no-merge']);
+  const PATH = join(hub.root, 'only-git');
+  mkdirSync(PATH);
+  symlinkSync(execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim(), join(PATH, 'git'));
+
+  expect(await hub.json(['pr', 'T-1'], { env: { PATH } })).toMatchObject({ code: 2, error: { reason: 'gh-missing' } });
+  const refused = await hub.json(['pr', 'T-1'], { env: { GH_ENTERPRISE_TOKEN: 'an-expired-token' } });
+  expect(refused).toMatchObject({ code: 5, error: { message: expect.stringContaining('Bad credentials') } });
+  expect(hub.tip('app1', 'exec/T-1')).toBe('');
+  expect(await hub.json(['pr', 'T-1'])).toMatchObject({ code: 0, state: 'ready', step: 'merge' });
+  expect(hub.pulls[0].body).not.toContain('Bad credentials');
 });

@@ -29,7 +29,7 @@ export async function showEvidence({ project, args, options }: CommandInput): Pr
       const anyLanded = report.repos.some(({ landed }) => landed);
       throw new RepoyokeError('blocked', `Git does not bear out the evidence of ${id} in ${failed.join(', ')}.`, {
         reason: 'evidence-mismatch',
-        hints: [anyLanded || !report.step ? `repoyoke evidence ${id}` : `repoyoke check ${id}`],
+        hints: [report.step && !anyLanded ? `repoyoke check ${id}` : (report.next ?? `repoyoke evidence ${id}`)],
         output: { data, text: `${shown.join('\n')}\n` },
       });
     }
