@@ -17,10 +17,10 @@ const command: CommandDefinition = {
 export default definePlugin({
   name: 'evidence',
   apiVersion: 1,
-  apply(hooks, context) {
+  apply(hooks) {
     hooks.recordEvidence.tapPromise('evidence', async (request) => {
       const { recordEvidence } = await import('./record/write.ts');
-      await recordEvidence(request, context.config);
+      await recordEvidence(request);
     });
     hooks.defineCommands.tap('evidence', (commands) => [...commands, command]);
   },

@@ -1,5 +1,4 @@
-import { posix } from 'node:path';
-import type { Config, EvidenceRequest } from '@repoyoke/core';
+import type { EvidenceRequest } from '@repoyoke/core';
 import { clip } from '../text.ts';
 import { FORMAT_VERSION } from './format.ts';
 import type { Evidence } from './format.ts';
@@ -10,11 +9,7 @@ const LONGEST_PROMPT = 4000;
 const IDENTIFIERS: ReadonlySet<string> = new Set(['kind', 'action', 'guard', 'provider', 'repo', 'started_at', 'at']);
 
 /** The stored form of a report. `clean` sees every other text in it, whole, before anything is cut or escaped. */
-export function collectEvidence(
-  { task, report }: Pick<EvidenceRequest, 'task' | 'report'>,
-  config: Config,
-  clean: (text: string) => string,
-): Evidence {
+export function collectEvidence({ task, report }: EvidenceRequest, clean: (text: string) => string): Evidence {
   const scrub = <Value>(value: Value): Value => mapTexts(value, clean) as Value;
   return {
     version: FORMAT_VERSION,
@@ -26,7 +21,7 @@ export function collectEvidence(
     prompt: task.prompt && clip(clean(task.prompt), LONGEST_PROMPT),
     error: scrub(report.error),
     next: scrub(report.next),
-    records_folder: config.records === false ? null : posix.join(config.records, task.id),
+    records_folder: task.recordsFolder,
     repos: report.repos.map(({ name, branch, integration_branch, integration, base, tree, landed, landed_onto }) => {
       return { name, branch, integration_branch, integration, base, tree, landed, landed_onto };
     }),

@@ -1,18 +1,18 @@
 import { writePrivateFile } from '@repoyoke/core';
-import type { Config, EvidenceRequest } from '@repoyoke/core';
+import type { EvidenceRequest } from '@repoyoke/core';
 import { describe } from '../result/describe.ts';
 import { toMarkdown } from '../result/markdown.ts';
 import { keepSquashedTrees } from '../verify/kept-trees.ts';
 import { collectEvidence } from './collect.ts';
 import { fileOf } from './format.ts';
 
-export async function recordEvidence(request: EvidenceRequest, config: Config): Promise<void> {
+export async function recordEvidence(request: EvidenceRequest): Promise<void> {
   const { task, report, landing } = request;
-  const portable = collectEvidence(request, config, (text) => task.portable(text));
+  const portable = collectEvidence(request, (text) => task.portable(text));
   const summary = toMarkdown(describe(portable, landing ? 'commit' : 'others'));
   if (landing) return request.publish('result.md', summary);
 
-  const evidence = collectEvidence(request, config, (text) => task.redact(text));
+  const evidence = collectEvidence(request, (text) => task.redact(text));
   if (report.findings.length > 0) {
     const { handOffDiffs } = await import('./hand-off.ts');
     const diffs = await handOffDiffs(task, report);
