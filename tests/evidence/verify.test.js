@@ -109,3 +109,16 @@ test('a partial landing says which repo is missing, and verifies before and afte
   await project.resume('T-1');
   expect((await evidence('T-1', { verify: true })).data.verification).toMatchObject([{ files: 3 }, { files: 3 }]);
 });
+
+test('a kept branch verifies once its squash is found, also under later edits', async () => {
+  const workspace = twoRepos('branch');
+  const { project, evidence } = await openWithCommand(workspace, { agent: 'echo last >> ../app1/shared.txt' });
+  const [, { landed }] = (await project.run('T-1', RUN)).repos;
+  for (const repo of ['project', 'app1']) workspace.git(repo, 'branch', '-D', 'exec/T-1');
+  workspace.commit('app1', { 'shared.txt': `first\n${LINES}` });
+  expect((await failure(evidence('T-1', { verify: true }))).output.text).toContain('no longer on exec/T-1 or main');
+
+  workspace.git('app1', 'cherry-pick', landed);
+  workspace.commit('app1', { 'shared.txt': 'rewritten later\n' });
+  expect((await evidence('T-1', { verify: true })).text).toContain('matches git');
+});

@@ -84,9 +84,10 @@ test('a commit added to a kept branch after the checks is not pushed', async () 
   const hub = await forge();
   await hub.run('T-1', 'echo one > ../app1/one.txt');
   hub.git('app1', 'switch', '--quiet', 'exec/T-1');
-  const unchecked = hub.commit('app1', { 'package.json': '{}' });
+  const checked = hub.git('app1', 'rev-parse', 'HEAD');
+  hub.commit('app1', { 'package.json': '{}' });
   await hub.json(['pr', 'T-1']);
-  expect(hub.tip('app1', 'exec/T-1')).not.toBe(unchecked);
+  expect(hub.tip('app1', 'exec/T-1')).toBe(checked);
 });
 
 test('a failure part-way says what was done, and a repeat finishes', async () => {

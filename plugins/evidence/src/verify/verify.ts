@@ -1,5 +1,5 @@
-import { countChanges, diffTrees } from '@repoyoke/core';
-import type { Git, Task, TaskRepo, TaskReport } from '@repoyoke/core';
+import { countChanges, diffTrees, displayPath } from '@repoyoke/core';
+import type { Git, Task, TaskRepo, TaskReport, TreeChange } from '@repoyoke/core';
 import type { Evidence, RepoEvidence } from '../record/format.ts';
 import { changesIn } from '../result/outcome.ts';
 import { shortId } from '../text.ts';
@@ -14,6 +14,10 @@ export interface RepoVerification {
   problems: string[];
 }
 
+/** The search for a squashed or rebased copy goes through the oldest commits that touch the task's files. */
+const MOST_PATHS = 200;
+const MOST_CANDIDATES = 200;
+
 /** The commit that stands for the checked tree in a merge is thrown away, so it needs nobody's name. */
 const NOBODY = {
   GIT_AUTHOR_NAME: 'repoyoke',
@@ -25,10 +29,14 @@ const NOBODY = {
 /** Goes by the task's own repos, so that evidence cannot pass by leaving out a repo or its landing. */
 export async function verify(task: Task, report: TaskReport, evidence: Evidence): Promise<RepoVerification[]> {
   const verifications: RepoVerification[] = [];
-  for (const { name, landed } of report.repos) {
+  for (const { name, integration, landed } of report.repos) {
     const repo = task.repos.find((candidate) => candidate.name === name)!;
     const recorded = evidence.repos.find((candidate) => candidate.name === name);
-    const problems = recorded ? await verifyRepo(task, repo, recorded, evidence) : ['the record leaves this repo out'];
+    // A kept branch with only the plan and the result holds no work, and `prune` deletes it unmerged.
+    const onlyRecords =
+      integration === 'branch' && ![...report.changes, ...evidence.changes].some((change) => change.repo === name);
+    let problems = recorded ? [] : ['the record leaves this repo out'];
+    if (recorded && !onlyRecords) problems = await verifyRepo(task, repo, recorded, evidence);
     if (landed && recorded && recorded.landed !== landed) {
       problems.push(`${shortId(landed)} landed, which the record does not say`);
     }
@@ -66,21 +74,35 @@ async function verifyRepo(task: Task, repo: TaskRepo, recorded: RepoEvidence, ev
   for (const change of withoutRecords(await diffTrees(git, expected, landed), repo, evidence)) {
     problems.push(`${labelOf(repo, change)} did not land as it was checked`);
   }
-  if (!(await isDelivered(git, recorded, landed))) {
+  if (!(await isDelivered(git, recorded, landed, actual))) {
     const place = recorded.integration === 'branch' ? `${recorded.branch} or ` : '';
     problems.push(`${shortId(landed)} is no longer on ${place}${recorded.integration_branch}`);
   }
   return problems;
 }
 
-/** A branch holds the commit or, after a rebase or a squash on the forge, its changes. */
-async function isDelivered(git: Git, recorded: RepoEvidence, landed: string): Promise<boolean> {
+/** A branch holds the commit or, after a rebase or a squash on the forge, a commit that has all its changes. */
+async function isDelivered(git: Git, recorded: RepoEvidence, landed: string, work: TreeChange[]): Promise<boolean> {
   const { integration, integration_branch, branch } = recorded;
   const names = [`refs/heads/${integration_branch}`];
   if (integration === 'branch') names.push(`refs/heads/${branch}`, `refs/remotes/*/${integration_branch}`);
-  const tips = await git.text(['for-each-ref', '--format=%(objectname) %(tree)', ...names]);
-  for (const [tip, tree] of tips.split('\n').map((line) => line.split(' '))) {
-    if (tip && ((await contains(git, tip, landed)) || (await merged(git, tip, landed)) === tree)) return true;
+  const lines = async (args: string[]): Promise<string[]> => (await git.text(args)).split('\n').filter(Boolean);
+  if ((await lines(['for-each-ref', '--contains', landed, ...names])).length > 0) return true;
+
+  const tips = await lines(['for-each-ref', '--format=%(objectname)', ...names]);
+  const paths = work.slice(0, MOST_PATHS).map(({ rawPath }) => displayPath(rawPath));
+  const since = await lines([
+    'rev-list',
+    '--reverse',
+    '--format=%H %T',
+    '--no-commit-header',
+    `^${landed}`,
+    ...tips,
+    '--',
+    ...paths,
+  ]);
+  for (const [commit, tree] of since.slice(0, MOST_CANDIDATES).map((line) => line.split(' '))) {
+    if ((await merged(git, commit!, landed)) === tree) return true;
   }
   return false;
 }
