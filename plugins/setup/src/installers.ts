@@ -12,13 +12,14 @@ export interface Installer {
 }
 
 // pnpm, bun and uv would hard-link from their caches on Linux, and an edit in one task would reach every project.
+// pnpm's `clone-or-copy` makes hard links too where it cannot clone.
 const UNSHARED = process.platform === 'darwin' ? { bun: 'clonefile', uv: 'clone' } : { bun: 'copyfile', uv: 'copy' };
 
 /** Of several with a lockfile, the one that `packageManager` names wins, else the first. */
 const NODE_INSTALLERS: Installer[] = [
   {
     lockfiles: ['pnpm-lock.yaml'],
-    command: ['pnpm', 'install', '--frozen-lockfile', '--prefer-offline', '--package-import-method=clone-or-copy'],
+    command: ['pnpm', 'install', '--frozen-lockfile', '--prefer-offline', '--package-import-method=copy'],
   },
   {
     lockfiles: ['bun.lock', 'bun.lockb'],
