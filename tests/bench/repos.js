@@ -1,0 +1,58 @@
+import { execFileSync } from 'node:child_process';
+import { createWorkspace } from 'repoyoke/testing';
+
+const FILES_PER_FOLDER = 20;
+const FOLDERS_PER_MODULE = 25;
+const FILES_PER_COMMIT = 10;
+
+/** Edits a file and adds one in each worktree of a task, from the project's. */
+export const AGENT = `for repo in ../*/; do
+  echo "// $REPOYOKE_TASK" >> "$repo/src/m0/p0/f0.ts"; echo new > "$repo/src/m0/p1/$REPOYOKE_TASK.ts"
+done`;
+
+function pathOf(number) {
+  const folder = Math.floor(number / FILES_PER_FOLDER);
+  return `src/m${Math.floor(folder / FOLDERS_PER_MODULE)}/p${folder}/f${number}.ts`;
+}
+
+/** About 2 kB, and unlike any other file. */
+function contentOf(number, version) {
+  return `export const value${number} = compute(${number}, ${version});\n`.repeat(50);
+}
+
+/** Packed repos with the given numbers of files, the first of them the project, and default settings. */
+export function createRepos(fileCounts, { files = {}, env = {} } = {}) {
+  const names = fileCounts.map((_, number) => (number === 0 ? 'project' : `app${number}`));
+  const workspace = createWorkspace({
+    prefix: 'repoyoke-bench-',
+    products: names.slice(1),
+    files: Object.fromEntries(names.map((name) => [name, files])),
+    config: { provider: 'command', plugins: { command: { run: ['sh', '-ec', AGENT] } } },
+  });
+  Object.assign(workspace.env, env);
+
+  names.forEach((name, at) => {
+    const blobs = Array.from({ length: fileCounts[at] }, (_, number) => {
+      const content = contentOf(number, 0);
+      return Buffer.from(`M 100644 inline ${pathOf(number)}\ndata ${content.length}\n${content}\n`);
+    });
+    const header = 'commit refs/heads/main\ncommitter T <t@example.invalid> 0 +0000\ndata 0\nfrom refs/heads/main^0\n';
+    const input = Buffer.concat([Buffer.from(header), ...blobs]);
+    execFileSync('git', ['fast-import', '--quiet'], { cwd: workspace.repo(name), env: workspace.env, input });
+    workspace.git(name, 'reset', '--quiet', '--hard');
+  });
+
+  let version = 0;
+  /** Commits changes to files all over each repo, as colleagues would. The agent's file is not among them. */
+  function moveBranches() {
+    version += 1;
+    names.forEach((name, at) => {
+      const numbers = Array.from(
+        { length: FILES_PER_COMMIT },
+        (_, step) => 1 + (((version * FILES_PER_COMMIT + step) * 7919) % (fileCounts[at] - 1)),
+      );
+      workspace.commit(name, Object.fromEntries(numbers.map((number) => [pathOf(number), contentOf(number, version)])));
+    });
+  }
+  return { ...workspace, names, moveBranches };
+}
