@@ -27,7 +27,7 @@ export interface Runtime extends PluginHost {
   currentTask: string | undefined;
   abort: AbortSignal | undefined;
   emit(event: ProgressEvent): void;
-  git(cwd: string, binding?: Pick<GitBinding, 'place' | 'settings'>): Git;
+  git(cwd: string, binding?: Pick<GitBinding, 'place' | 'overrides'>): Git;
   /** The same project with more `--plugin` flags, which lose against the ones it was opened with. */
   withFlags(flags: string[]): Promise<Runtime>;
 }

@@ -30,7 +30,9 @@ export function fixture({ sandbox = false, ...options } = {}) {
     for (const name of ['stdout', 'stderr'])
       child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
     child.stdin.on('error', () => {}).end(input);
-    const done = new Promise((resolve) => child.on('close', (code, signal) => resolve({ code, signal, ...output })));
+    const done = new Promise((resolve, reject) =>
+      child.on('error', reject).on('close', (code, signal) => resolve({ code, signal, ...output })),
+    );
     return { child, output, done };
   }
 

@@ -31,7 +31,9 @@ export function filesUnder(folder) {
 }
 
 export async function until(condition) {
-  while (!(await condition())) await sleep(20);
+  for (const started = Date.now(); !(await condition()); await sleep(20)) {
+    if (Date.now() - started > 120_000) throw new Error(`Gave up waiting for ${condition}`);
+  }
 }
 
 export function isRunning(pid) {

@@ -11,8 +11,8 @@ export interface GitBinding {
   env: Environment;
   /** Variables that say where the repository is. It may throw, to refuse the call. */
   place?(): Environment;
-  /** Settings for every call, worked out when first needed. */
-  settings?(): Promise<Settings>;
+  /** Settings and variables for every call, worked out when first needed. */
+  overrides?(): Promise<GitOptions>;
   debug(text: string): void;
 }
 
@@ -42,8 +42,16 @@ const NOTHING = Buffer.alloc(0);
 export function createGit(binding: GitBinding): Git {
   async function attempt(args: string[], options: GitOptions = {}): Promise<GitResult> {
     const place = binding.place?.();
-    const settings = { ...SAFE_SETTINGS, ...(await binding.settings?.()), ...options.config };
-    const env = { ...binding.env, ...SAFE_ENV, ...place, ...settingsAsEnv(settings), ...options.env };
+    const overrides = await binding.overrides?.();
+    const settings = { ...SAFE_SETTINGS, ...overrides?.config, ...options.config };
+    const env = {
+      ...binding.env,
+      ...SAFE_ENV,
+      ...place,
+      ...overrides?.env,
+      ...settingsAsEnv(settings),
+      ...options.env,
+    };
     const started = performance.now();
     const result = await spawnGit(binding.cwd, args, env, options.input);
     binding.debug(`git ${args.join(' ')} (${binding.cwd}, ${Math.round(performance.now() - started)} ms)`);

@@ -1,6 +1,13 @@
-import type { Git, GitConfigEntry } from '../contract/git.ts';
+import { createHash } from 'node:crypto';
+import type { Git, GitConfigEntry, GitOptions } from '../contract/git.ts';
 import { RepoyokeError } from '../errors.ts';
 import type { Settings } from './runner.ts';
+
+/** The settings through which git starts programs, as they were at some moment. */
+export interface Trust {
+  programs: Settings;
+  lazy_fetch: string;
+}
 
 /** The keys through which git starts a program in the commands that repoyoke runs, and what each is when unset. */
 const PROGRAM_KEYS: [RegExp, string][] = [
@@ -13,6 +20,10 @@ const PROGRAM_KEYS: [RegExp, string][] = [
   [/^gpg\.ssh\.defaultkeycommand$/, 'false'],
   [/^lfs\.extension\..*\.(clean|smudge)$/s, 'false'],
 ];
+
+/** A partial clone fetches a missing object in the middle of any command, through whatever these name. */
+const FETCH_KEYS =
+  /^(extensions\.partialclone|core\.(sshcommand|askpass|gitproxy)|(remote|url|credential|protocol)\..*)$/s;
 
 export async function readGitConfig(git: Git): Promise<GitConfigEntry[]> {
   const fields = (await git.text(['config', '--list', '--show-scope', '--includes', '-z'])).split('\0');
@@ -35,14 +46,32 @@ export function isOn(config: GitConfigEntry[], key: string, fallback = false): b
   return value === undefined ? fallback : !/^(false|no|off|0|)$/i.test(value);
 }
 
-export function programSettings(config: GitConfigEntry[]): Settings {
+/** Stands for all fetch settings at once, since their values may hold credentials. Empty unless git may fetch by itself. */
+function lazyFetchDigest(config: GitConfigEntry[]): string {
+  if (!config.some(({ key }) => /^extensions\.partialclone$|^remote\..*\.(promisor|partialclonefilter)$/s.test(key)))
+    return '';
+  return createHash('sha256')
+    .update(JSON.stringify(config.filter(({ key }) => FETCH_KEYS.test(key))))
+    .digest('hex');
+}
+
+function programSettings(config: GitConfigEntry[]): Settings {
   return Object.fromEntries(
     config.filter(({ key }) => whenUnset(key) !== undefined).map(({ key, value }) => [key, value]),
   );
 }
 
-/** Overrides that put every program setting back to what was trusted. */
-export function neutralise(config: GitConfigEntry[], trusted: Settings): Settings {
+export function trustIn(config: GitConfigEntry[]): Trust {
+  return { programs: programSettings(config), lazy_fetch: lazyFetchDigest(config) };
+}
+
+/** Overrides that keep git from starting any program that has been configured since `trust` was taken. */
+export function overridesFor(config: GitConfigEntry[], trust: Trust): GitOptions {
+  const fetchChanged = lazyFetchDigest(config) !== trust.lazy_fetch;
+  return { config: neutralise(config, trust.programs), env: fetchChanged ? { GIT_ALLOW_PROTOCOL: 'none' } : {} };
+}
+
+function neutralise(config: GitConfigEntry[], trusted: Settings): Settings {
   const current = programSettings(config);
   const changed = Object.keys({ ...current, ...trusted }).filter((key) => current[key] !== trusted[key]);
   const unreadable = changed.find((key) => key.includes('\ufffd'));

@@ -18,14 +18,13 @@ const POLL_MS = 15;
 /** Ends the command's process group and its strays: SIGTERM first, SIGKILL for what is left after the grace. */
 export async function stopProcesses({ marker, pid }: ProcessTrace): Promise<void> {
   const find = (): number[] => findProcesses(pid, `${MARKER_VARIABLE}=${marker}`);
-  const warned = new Set<number>();
+  let warned: number[] = [];
   const started = Date.now();
   for (let left = find(); left.length > 0 && Date.now() - started < GRACE_MS * 2; left = find()) {
-    for (const target of left) {
-      if (Date.now() - started > GRACE_MS) signal(target, 'SIGKILL');
-      else if (!warned.has(target)) signal(target, 'SIGTERM');
-      warned.add(target);
-    }
+    if (Date.now() - started > GRACE_MS) for (const target of left) signal(target, 'SIGKILL');
+    // What a warned process starts is its clean-up, and is left alone for as long as that process lives.
+    else if (!left.some((target) => warned.includes(target)))
+      for (const target of (warned = left)) signal(target, 'SIGTERM');
     await sleep(POLL_MS);
   }
 }

@@ -5,7 +5,7 @@ import { RepoyokeError } from '../errors.ts';
 import { mergeHeadsIn } from '../git/git-folders.ts';
 import { displayPath, rawPathOf } from '../git/paths.ts';
 import { gitFailure } from '../git/runner.ts';
-import { programSettings } from '../git/settings.ts';
+import { trustIn } from '../git/settings.ts';
 import type { CollectingCheck } from '../plugins/hooks.ts';
 import { listSome, showCommand } from '../support/text.ts';
 import { changesStorage, type OpenTask } from '../task/open-task.ts';
@@ -44,7 +44,7 @@ export async function runGuards(task: OpenTask): Promise<void> {
   }
 
   await task.eachRepo(async (repo) => {
-    repo.record.trusted_settings = programSettings(await repo.gitConfig());
+    repo.record.trust = trustIn(await repo.gitConfig());
     await followBase(repo);
   });
   const checked = await task.eachRepo(async (repo) => {

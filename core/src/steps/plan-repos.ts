@@ -3,7 +3,7 @@ import type { Config, RepoConfig } from '../contract/config.ts';
 import { RepoyokeError } from '../errors.ts';
 import { registrationOf } from '../git/worktrees.ts';
 import { branchRef } from '../git/refs.ts';
-import { isOn, programSettings } from '../git/settings.ts';
+import { isOn, trustIn } from '../git/settings.ts';
 import type { RepoRecord } from '../store/record.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { listFolder, lstatIfPresent } from '../support/files.ts';
@@ -53,7 +53,7 @@ export async function planRepos(task: OpenTask, configs: RepoConfig[]): Promise<
         'core.fileMode': String(isOn(gitConfig, 'core.filemode', true)),
         'core.symlinks': String(isOn(gitConfig, 'core.symlinks', true)),
       },
-      trusted_settings: programSettings(gitConfig),
+      trust: trustIn(gitConfig),
       tree: start.tree,
       landed: null,
     };

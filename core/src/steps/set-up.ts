@@ -1,6 +1,6 @@
 import type { BaselineRequest } from '../contract/hooks.ts';
 import { diskPath, displayPath } from '../git/paths.ts';
-import { programSettings } from '../git/settings.ts';
+import { trustIn } from '../git/settings.ts';
 import { diffTrees } from '../git/trees.ts';
 import { argvOf } from '../process/exec.ts';
 import { lstatIfPresent, statSignature } from '../support/files.ts';
@@ -42,7 +42,7 @@ export async function setUp(task: OpenTask, repo: Worktree): Promise<void> {
   } finally {
     repo.forgetFiles();
     // The user's own set-up may install a filter, as `git lfs install` does.
-    repo.record.trusted_settings = programSettings(await repo.gitConfig());
+    repo.record.trust = trustIn(await repo.gitConfig());
     const changes = untouchedBy < hooks.setupWorktree.taps.length ? await changesSince(task, repo, before) : {};
     const made = Object.entries(await untrackedSignatures(repo)).filter(([path, now]) => untrackedBefore[path] !== now);
     repo.afterSetup.write({

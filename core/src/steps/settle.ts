@@ -62,6 +62,7 @@ async function revertOne(task: OpenTask, repo: Worktree, finding: Finding): Prom
   if (finding.merged) return `it shows only once merged. Run repoyoke sync ${task.id} first.`;
   const { rawPath } = finding;
   const outcome = await task.hooks.revertFinding.promise({ task, repo, finding });
+  if (outcome?.reverted && outcome.message) task.warn(`${finding.id}: ${outcome.message}`);
   if (outcome) return outcome.reverted ? undefined : outcome.message;
   if (rawPath === undefined) return `${finding.guard} has no way to undo it.`;
   await putBack(repo, repo.base, new Set([rawPath]));

@@ -2,6 +2,7 @@ import type { AgentRun } from '../contract/agent.ts';
 import type { CommandSpec, Integration, SetupConfig } from '../contract/config.ts';
 import type { CommandRun, Decision, ErrorReport, Step } from '../contract/report.ts';
 import type { Finding } from '../contract/task.ts';
+import type { Trust } from '../git/settings.ts';
 import type { ProcessTrace } from '../process/stop.ts';
 
 // What is stored in `task.json`. Every later release must be able to read it: see docs/recovery.md.
@@ -27,7 +28,7 @@ export interface RepoRecord {
   /** `core.fileMode` and `core.symlinks` as they were at the start. */
   pinned_settings: Record<string, string>;
   /** The git settings that name programs, as of the last passed check. */
-  trusted_settings: Record<string, string>;
+  trust: Trust;
   tree: string | null;
   /** `tip` is the task's commit that `commit` delivered. */
   landed: { commit: string; onto: string; tip: string } | null;

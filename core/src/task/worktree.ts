@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import { PROJECT } from '../config/resolve.ts';
 import type { CommandSpec, Integration, SetupConfig } from '../contract/config.ts';
-import type { CountedChange, Git, GitConfigEntry, Inventory } from '../contract/git.ts';
+import type { CountedChange, Git, GitConfigEntry, GitOptions, Inventory } from '../contract/git.ts';
 import type { Storage, TaskRepo } from '../contract/task.ts';
 import { RepoyokeError } from '../errors.ts';
 import { gitFolderOf, operationIn, worktreeOf } from '../git/git-folders.ts';
 import { takeInventory } from '../git/inventory.ts';
 import { branchRef, readHead, type HeadWithTree, type Tip } from '../git/refs.ts';
 import type { Settings } from '../git/runner.ts';
-import { neutralise, readGitConfig } from '../git/settings.ts';
+import { overridesFor, readGitConfig } from '../git/settings.ts';
 import { countChanges } from '../git/trees.ts';
 import type { Runtime } from '../runtime.ts';
 import type { RepoRecord, TaskRecord } from '../store/record.ts';
@@ -84,13 +84,12 @@ export class Worktree implements TaskRepo {
     this.setup = current.setup;
     this.validate = current.validate;
 
-    const trusted = async (): Promise<Settings> => neutralise(await this.gitConfig(), record.trusted_settings);
-    this.sourceGit = runtime.git(record.source, { settings: trusted });
-    this.git = this.#gitInWorktree(async () => ({
-      ...WORKTREE_SETTINGS,
-      ...record.pinned_settings,
-      ...(await trusted()),
-    }));
+    const distrust = async (): Promise<GitOptions> => overridesFor(await this.gitConfig(), record.trust);
+    this.sourceGit = runtime.git(record.source, { overrides: distrust });
+    this.git = this.#gitInWorktree(async () => {
+      const { config: programs, env } = await distrust();
+      return { config: { ...WORKTREE_SETTINGS, ...record.pinned_settings, ...programs }, env };
+    });
     this.afterSetup = store.storage(task.id, `core.after-setup.${record.name}`);
     this.snapshots = new Snapshots({
       git: this.git,
@@ -205,9 +204,9 @@ export class Worktree implements TaskRepo {
   }
 
   /** Git is told its folders, so that an edited `.git` pointer cannot send it elsewhere. */
-  #gitInWorktree(settings?: () => Promise<Settings>): Git {
+  #gitInWorktree(overrides?: () => Promise<GitOptions>): Git {
     return this.#runtime.git(this.path, {
-      settings,
+      overrides,
       place: () => {
         this.assertUsable();
         return { GIT_DIR: this.gitDir, GIT_WORK_TREE: this.path };

@@ -16,6 +16,8 @@ const common = {
   external: ['typescript'],
   // The CommonJS libraries in the bundle ask for Node's own modules by `require`.
   banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
+  // write-file-atomic hashes it into its temporary names.
+  define: { __filename: 'import.meta.url' },
   logLevel: 'warning',
 };
 
