@@ -29,8 +29,10 @@ export async function checkGitlinks({ repo, changes, report }: CheckRequest, con
 /** Files and commits inside submodule folders. The snapshot holds none of them. Their subject ends in a slash. */
 export async function workInSubmodules(repo: TaskRepo, context: PluginContext): Promise<FindingInput[]> {
   const { tracked, untracked, nestedGit } = await repo.inventory();
+  const occupied = new Set([...nestedGit, ...untracked].flatMap(parentsOf));
   const findings: FindingInput[] = [];
-  for (const [folder, { mode, id }] of tracked) {
+  for (const folder of occupied) {
+    const { mode, id } = tracked.get(folder) ?? {};
     if (mode !== SUBMODULE_MODE) continue;
     const git = nestedGit.includes(`${folder}/.git`) ? gitIn(repo.path, folder, context) : undefined;
     const files = git

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { displayPath } from '@repoyoke/core';
-import type { BaselineRequest, CheckRequest, PluginContext, RawPath, RepoRequest, TreeChange } from '@repoyoke/core';
+import type { BaselineRequest, CheckRequest, PluginContext, RawPath, RepoRequest } from '@repoyoke/core';
+import type { TaskRepo, TreeChange } from '@repoyoke/core';
 import { checkFiltered } from './filtered.ts';
 import { covering } from './globs.ts';
 import { leavesTree, LINK_MODE, Links } from './links.ts';
@@ -20,6 +21,9 @@ const MOST_SUMMARIES = 50;
 const EMPTY_BLOBS = ['sha1', 'sha256'].map((algorithm) => hash(algorithm, 'blob 0\0'));
 const isPlaceholder = covering(PLACEHOLDERS);
 
+/** The merged tree is not on disk, so it needs no second walk. */
+const lastViews = new WeakMap<TaskRepo, View>();
+
 export async function capture(request: BaselineRequest, context: Context): Promise<void> {
   if (request.moment === 'after-setup') captureOnDisk(request, await viewOf(request, context));
   else await ownFiles(request, context);
@@ -27,7 +31,8 @@ export async function capture(request: BaselineRequest, context: Context): Promi
 
 export async function check(request: CheckRequest, context: Context): Promise<void> {
   if (request.merged && request.changes.length === 0) return;
-  const view = await viewOf(request, context);
+  const view = (request.merged && lastViews.get(request.repo)) || (await viewOf(request, context));
+  lastViews.set(request.repo, view);
   await checkChanges(request, view);
   if (request.merged) return;
   await checkOnDisk(request, view);
@@ -38,7 +43,7 @@ async function viewOf(request: RepoRequest, context: Context): Promise<View> {
   const { repo } = request;
   const [policy, inventory] = await Promise.all([policyFor(request, context), repo.inventory()]);
   const paths: RawPath[] = inventory.untracked.filter((path) => policy.describe(path, true));
-  for (const [path, { mode }] of inventory.tracked) if (mode === LINK_MODE) paths.push(path);
+  inventory.tracked.forEach(({ mode }, path) => mode === LINK_MODE && paths.push(path));
   return { policy, inventory, links: new Links(repo.path, paths, policy) };
 }
 
