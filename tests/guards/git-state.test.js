@@ -84,6 +84,16 @@ testSituations({
     findings: ['hooks'],
     message: /hooks\/pre-push \(changed\), hooks\/post-merge \(added\)/,
   },
+  'a hook is added to a hooks folder outside the repo, beside a file that is no hook': {
+    before: (ws, repo) => ws.git(repo, 'config', 'core.hooksPath', '~/shared'),
+    agent: 'mkdir -p ~/shared/notes; echo true | tee ~/shared/notes/a.txt > ~/shared/pre-push',
+    findings: ['hooks'],
+    message: /run: [^,]*shared\/pre-push \(added\)$/,
+  },
+  'the integration branch is deleted after a commit': {
+    agent: `${COMMIT}; git update-ref -d refs/heads/main`,
+    findings: ['HEAD'],
+  },
   'a finding outlasts a second, innocent run': {
     agent: '[ -e "$G/once" ] || { touch "$G/once"; git commit -q --allow-empty -m a; git config core.pager a; }',
     findings: ['HEAD', 'config'],

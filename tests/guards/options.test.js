@@ -99,7 +99,7 @@ test('a failed validation keeps its output, and resume hands it to the agent', a
   ]);
 
   const second = await ws.open({ agent: `cat > ${ws.root}/prompt; touch ../app1/fixed` });
-  expect((await second.resume('T', { prompt: 'Mend it' })).state).toBe('done');
+  expect((await second.resume('T')).state).toBe('done');
   expect(read(`${ws.root}/prompt`)).toContain('expected 42');
 });
 

@@ -53,6 +53,10 @@ export const PUBLIC_KEYS = keys('core.(hookspath|bare|worktree|attributesfile|au
 export const DANGEROUS_FILES = ['info/attributes', 'info/grafts', 'objects/info/alternates'];
 export const NOTED_FILES = ['info/exclude', 'refs/replace'];
 
+/** How the names of git's hooks begin. */
+export const HOOK_NAME =
+  /^(?:pre-|post-|p4-|(?:prepare-)?commit-msg|applypatch-msg|update|proc-receive|reference-transaction|push-to-checkout|sendemail-validate|fsmonitor-watchman)/;
+
 /** The hooks that Git LFS writes on first use. Its versions word the notice differently. */
 export const LFS_HOOK =
   /^#!\/bin\/sh\ncommand -v git-lfs >\/dev\/null 2>&1 \|\| \{ (?:echo|printf) >&2(?: "(?:[^"$`\\]|\\n)*")+; exit \d; \}\ngit lfs [a-z-]+ "\$@"\n$/;

@@ -33,7 +33,7 @@ export function readSharedState(repo: TaskRepo, config: GitConfigEntry[], env: E
   const state = readKeys(repo, config);
   const inGitFolder = (name: string): string => join(repo.commonDir, name);
   const userAttributes = join(env.XDG_CONFIG_HOME || join(env.HOME ?? '/', '.config'), 'git/attributes');
-  for (const folder of hookFolders(repo, config, env)) addFiles(state, folder, 'hook', 'dangerous');
+  for (const path of hookPaths(repo, config, env)) addFiles(state, path, 'hook', 'dangerous');
   for (const path of [...rules.DANGEROUS_FILES.map(inGitFolder), userAttributes])
     addFiles(state, path, 'file', 'dangerous');
   for (const path of rules.NOTED_FILES.map(inGitFolder)) addFiles(state, path, 'file', 'noted');
@@ -56,15 +56,20 @@ export function levelOf(change: SettingChange): Setting['level'] {
   return change.after && name.startsWith('remote.') ? 'noted' : 'harmless';
 }
 
-/** Git's own hooks folder and a configured one. Files of the user's checkout are the user's to change. */
-export function hookFolders(repo: TaskRepo, config: GitConfigEntry[], env: Environment): string[] {
+/**
+ * All of git's own hooks folder, and just the hooks in a configured or linked one, which may be any folder at all.
+ * Files of the user's checkout are the user's to change.
+ */
+function hookPaths(repo: TaskRepo, config: GitConfigEntry[], env: Environment): string[] {
   const own = join(repo.commonDir, 'hooks');
   const configured = config.findLast(({ key }) => key === 'core.hookspath')?.value;
   const named = configured ? [resolve(repo.source, configured.replace(/^~(?=\/)/, env.HOME ?? '~'))] : [];
-  const real = [own, ...named]
+  const elsewhere = [own, ...named]
     .map(realPath)
-    .filter((folder) => isInside(folder, repo.commonDir) || !isInside(folder, repo.source));
-  return [...new Set([own, ...real])];
+    .filter((folder) => folder !== own && lstatIfPresent(folder)?.isDirectory())
+    .filter((folder) => isInside(folder, repo.commonDir) || !isInside(folder, repo.source))
+    .flatMap((folder) => listFolder(folder).flatMap((name) => (rules.HOOK_NAME.test(name) ? join(folder, name) : [])));
+  return [own, ...elsewhere];
 }
 
 function readKeys(repo: TaskRepo, config: GitConfigEntry[]): SharedState {
@@ -89,9 +94,9 @@ function readKeys(repo: TaskRepo, config: GitConfigEntry[]): SharedState {
 }
 
 function addFiles(state: SharedState, path: string, kind: Setting['kind'], level: Setting['level']): void {
-  const stats = lstatIfPresent(path);
+  const stats = path.endsWith('.sample') ? undefined : lstatIfPresent(path);
   if (stats?.isDirectory()) {
-    for (const name of listFolder(path)) if (!name.endsWith('.sample')) addFiles(state, join(path, name), kind, level);
+    for (const name of listFolder(path)) addFiles(state, join(path, name), kind, level);
   } else if (stats?.isSymbolicLink()) {
     state[path] = { kind, name: path, level, hash: digest(readlinkSync(path)) };
   } else if (stats?.isFile() && stats.size > 0) {

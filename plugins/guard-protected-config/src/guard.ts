@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { displayPath } from '@repoyoke/core';
 import type { BaselineRequest, CheckRequest, PluginContext, RawPath, RepoRequest } from '@repoyoke/core';
-import type { TaskRepo, TreeChange } from '@repoyoke/core';
+import type { CountedChange, TaskRepo } from '@repoyoke/core';
 import { checkFiltered } from './filtered.ts';
 import { covering } from './globs.ts';
 import { leavesTree, LINK_MODE, Links } from './links.ts';
@@ -50,7 +50,7 @@ async function viewOf(request: RepoRequest, context: Context): Promise<View> {
 /** The protected paths that the snapshot, or the merged tree, changes. */
 async function checkChanges(request: CheckRequest, { policy, links }: View): Promise<void> {
   const { task, repo, changes, merged, report } = request;
-  const hits: { change: TreeChange; what: string; folder: RawPath | undefined }[] = [];
+  const hits: { change: CountedChange; what: string; folder: RawPath | undefined }[] = [];
   for (const change of changes) {
     const { rawPath, before, after } = change;
     const what = links.describe(rawPath, before?.mode === LINK_MODE || after?.mode === LINK_MODE);

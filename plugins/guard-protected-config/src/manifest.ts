@@ -1,5 +1,5 @@
 import { listSome } from '@repoyoke/core';
-import type { Git, TreeChange, TreeEntry } from '@repoyoke/core';
+import type { CountedChange, Git, TreeEntry } from '@repoyoke/core';
 import { nameOf } from './policy.ts';
 
 type Json = Record<string, unknown>;
@@ -7,8 +7,8 @@ type Json = Record<string, unknown>;
 const MOST_KEYS = 8;
 
 /** The keys of a `package.json` that changed, to end a finding's message. Values are left out: one may be a secret. */
-export async function describeManifest(git: Git, { rawPath, before, after }: TreeChange): Promise<string> {
-  if (nameOf(rawPath).toLowerCase() !== 'package.json' || !after) return '';
+export async function describeManifest(git: Git, { rawPath, before, after, added }: CountedChange): Promise<string> {
+  if (nameOf(rawPath).toLowerCase() !== 'package.json' || !after || added === null) return '';
   const [old, now] = await Promise.all([before ? read(git, before) : ({} as Json), read(git, after)]);
   if (!now) return ': it is not a JSON object';
   if (!old) return '';

@@ -14,8 +14,8 @@ import type { View } from './view.ts';
 /** The protected files that no snapshot shows. */
 interface Unseen {
   untracked: [RawPath, RawFile][];
-  /** By link that leaves the worktree: the fingerprint of what is behind it. */
-  behindLinks: [RawPath, string][];
+  /** Each protected link that leaves the worktree: its own fingerprint, and that of what is behind it. */
+  leaving: { rawPath: RawPath; link: string; behind: string }[];
 }
 
 const IGNORED = 'while ignored by git';
@@ -29,16 +29,21 @@ function baseline({ task, repo }: RepoRequest): Storage<Unseen> {
 }
 
 export function captureOnDisk(request: RepoRequest, view: View): void {
-  const unseen = readUnseen(request.repo.path, view);
-  if (unseen.untracked.length + unseen.behindLinks.length > 0) baseline(request).write(unseen);
+  const root = request.repo.path;
+  const untracked = readUntracked(root, view);
+  const leaving = view.links.leaving.map((rawPath) => ({
+    rawPath,
+    link: fingerprintOf(readRaw(root, rawPath)),
+    behind: fingerprintBehind(root, rawPath, view),
+  }));
+  if (untracked.length + leaving.length > 0) baseline(request).write({ untracked, leaving });
 }
 
 export async function checkOnDisk(request: CheckRequest, view: View): Promise<void> {
-  const { task, repo, report } = request;
+  const { repo, report } = request;
   const start = baseline(request).read();
   const changed = new Set(request.changes.map(({ rawPath }) => rawPath));
-  const unseen = readUnseen(repo.path, view, changed);
-  const [before, after] = [new Map(start?.untracked), new Map(unseen.untracked)];
+  const [before, after] = [new Map(start?.untracked), new Map(readUntracked(repo.path, view, changed))];
 
   const suspects = [...new Set([...before.keys(), ...after.keys()])].filter((path) => {
     if (changed.has(path) || !view.links.describe(path, true)) return false;
@@ -54,19 +59,19 @@ export async function checkOnDisk(request: CheckRequest, view: View): Promise<vo
   const seen = await inTree(repo.git, request.tree!, suspects);
   for (const rawPath of suspects.filter((path) => !seen.has(path))) {
     const [old, now] = [before.get(rawPath), readRaw(repo.path, rawPath)];
-    const patch = patchOf(rawPath, old, now);
     report({
       rawPath,
       message: `${old ? (now ? 'Changed' : 'Deleted') : 'Added'} ${IGNORED} (${view.links.describe(rawPath, true)})`,
       fingerprint: fingerprintOf(now),
-      diff: patch && task.redact(patch),
+      diff: patchOf(rawPath, old, now),
     });
   }
 
-  const behindBefore = new Map(start?.behindLinks);
-  for (const [rawPath, fingerprint] of unseen.behindLinks) {
-    if (changed.has(rawPath) || (behindBefore.get(rawPath) ?? fingerprint) === fingerprint) continue;
-    report({ rawPath, message: BEHIND_LINK, fingerprint });
+  for (const { rawPath, link, behind } of start?.leaving ?? []) {
+    // A link that was itself changed has its own finding, and may now lead anywhere.
+    if (fingerprintOf(readRaw(repo.path, rawPath)) !== link) continue;
+    const fingerprint = fingerprintBehind(repo.path, rawPath, view);
+    if (fingerprint !== behind) report({ rawPath, message: BEHIND_LINK, fingerprint });
   }
 }
 
@@ -98,7 +103,7 @@ export function revertOnDisk(request: RevertRequest): RevertOutcome | undefined 
   return { reverted: true, message: 'The file is back as set-up left it' };
 }
 
-function readUnseen(root: string, view: View, skipped?: ReadonlySet<RawPath>): Unseen {
+function readUntracked(root: string, view: View, skipped?: ReadonlySet<RawPath>): Unseen['untracked'] {
   const { policy, inventory, links } = view;
   const clones = new Set(inventory.nestedGit.map((path) => path.slice(0, -'/.git'.length)));
   const isForeign = (folder: RawPath): boolean => clones.has(folder) || GENERATED_FOLDERS.has(nameOf(folder));
@@ -114,11 +119,11 @@ function readUnseen(root: string, view: View, skipped?: ReadonlySet<RawPath>): U
     const file = readRaw(root, path);
     if (file && links.describe(path, file.mode === LINK_MODE)) untracked.push([path, file]);
   }
+  return untracked;
+}
 
-  const behindLinks = links.leaving.map((link): [RawPath, string] => {
-    const files = filesUnder(root, link).filter((path) => policy.describe(path));
-    const listing = files.map((path) => [path, fingerprintOf(readRaw(root, path, { follow: true }))]);
-    return [link, hash('sha256', JSON.stringify(listing))];
-  });
-  return { untracked, behindLinks };
+function fingerprintBehind(root: string, link: RawPath, { policy }: View): string {
+  const files = filesUnder(root, link).filter((path) => policy.describe(path));
+  const listing = files.map((path) => [path, fingerprintOf(readRaw(root, path, { follow: true }))]);
+  return hash('sha256', JSON.stringify(listing));
 }

@@ -20,7 +20,8 @@ export const PROTECTED: Record<string, string[]> = {
       '.github/workflows .github/actions .github/dependabot.y*ml .forgejo/workflows .gitea/workflows .gitlab/ci .ci',
       '.circleci .buildkite .travis.yml .drone.yml .woodpecker .woodpecker.y*ml bitbucket-pipelines.yml',
     ),
-    ...anywhere('.gitlab-ci.y*ml azure-pipelines*.y*ml Jenkinsfile CODEOWNERS'),
+    ...anywhere('.gitlab-ci.y*ml azure-pipelines*.y*ml Jenkinsfile'),
+...words('CODEOWNERS .github/CODEOWNERS .gitlab/CODEOWNERS docs/CODEOWNERS'),
   ],
   'git hook config': anywhere(
     '.husky .huskyrc* .githooks .lefthook* lefthook.{yml,yaml,json,jsonc,toml} lefthook-local.* .pre-commit-config.y*ml',
