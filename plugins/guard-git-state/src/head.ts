@@ -132,7 +132,13 @@ async function newConflicts(repo: TaskRepo, start: Baseline): Promise<RawPath[]>
 async function describeMove(repo: TaskRepo, { commit: from }: Head, { commit: to }: Head): Promise<string> {
   if (!from || !to) return `${to ? 'created' : 'deleted'} the branch that is checked out`;
   const move = `moved HEAD from ${short(from)} to ${short(to)}`;
-  const commits = await repo.git.text(['rev-list', '--ignore-missing', to, `^${from}`, `^refs/heads/${repo.integrationBranch}`]);
+  const commits = await repo.git.text([
+    'rev-list',
+    '--ignore-missing',
+    to,
+    `^${from}`,
+    `^refs/heads/${repo.integrationBranch}`,
+  ]);
   if (!commits) return move;
   const touched = await repo.git.fields(['diff-tree', '--stdin', '-r', '-c', '-z', '--name-only', '--no-commit-id'], {
     input: `${commits}\n`,

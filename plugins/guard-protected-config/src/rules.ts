@@ -21,7 +21,7 @@ export const PROTECTED: Record<string, string[]> = {
       '.circleci .buildkite .travis.yml .drone.yml .woodpecker .woodpecker.y*ml bitbucket-pipelines.yml',
     ),
     ...anywhere('.gitlab-ci.y*ml azure-pipelines*.y*ml Jenkinsfile'),
-...words('CODEOWNERS .github/CODEOWNERS .gitlab/CODEOWNERS docs/CODEOWNERS'),
+    ...words('CODEOWNERS .github/CODEOWNERS .gitlab/CODEOWNERS docs/CODEOWNERS'),
   ],
   'git hook config': anywhere(
     '.husky .huskyrc* .githooks .lefthook* lefthook.{yml,yaml,json,jsonc,toml} lefthook-local.* .pre-commit-config.y*ml',
