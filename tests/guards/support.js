@@ -1,6 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { setTimeout } from 'node:timers/promises';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { fixture } from '../support/fixture.js';
 
 export const AGENT = { provider: 'command', prompt: 'Do the task' };
@@ -39,13 +38,13 @@ export async function act(ws, script, task = 'T', options = {}) {
   return { project, report: await outcome(project.agent(task, AGENT)) };
 }
 
-export async function appears(file) {
-  while (!existsSync(file)) await setTimeout(10);
+export function appears(file) {
+  return vi.waitUntil(() => existsSync(file), { interval: 10, timeout: 60_000 });
 }
 
-/** Shell code that says it has started, then waits to be let go. */
+/** Shell code that says it has started, then waits until it is let go or the workspace is gone. */
 export function pause(started, released) {
-  return `touch "${started}"; until [ -e "${released}" ]; do sleep 0.02; done`;
+  return `touch "${started}"; until [ -e "${released}" ] || [ ! -e "${started}" ]; do sleep 0.02; done`;
 }
 
 const LAYOUTS = [
