@@ -131,3 +131,22 @@ test('an agent may resolve the merge that sync left', async () => {
   expect(await resolver.resume('T', AGENT)).toMatchObject({ state: 'done', findings: [] });
   expect(ws.git('app1', 'show', 'main:src/a.txt')).toBe('both');
 });
+
+test("what the user sets in one repo while another is being set up is not the agent's doing", async () => {
+  const ws = installing();
+  const INSTALL = pause(`${ws.root}/installing`, `${ws.root}/installed`);
+  const ready = {
+    name: 'ready',
+    apiVersion: 1,
+    apply: (hooks) =>
+      hooks.captureBaseline.tap('ready', ({ moment, repo }) => {
+        if (moment === 'after-setup') writeFileSync(`${ws.root}/${repo.name}-ready`, '');
+      }),
+  };
+  const project = await ws.open({ agent: 'echo b > src/a.txt', env: { INSTALL }, plugins: [ready] });
+  const running = outcome(project.run('T', AGENT));
+  await Promise.all([appears(`${ws.root}/installing`), appears(`${ws.root}/project-ready`)]);
+  ws.git('project', 'config', 'core.editor', 'vi');
+  writeFileSync(`${ws.root}/installed`, '');
+  expect(await running).toMatchObject({ state: 'done', findings: [] });
+});

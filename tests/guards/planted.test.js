@@ -67,3 +67,16 @@ test("nothing planted in a submodule's config runs", async () => {
   expect((await project.check('T')).findings).toEqual([]);
   expect(traced()).toBe('');
 });
+
+test('a missing object starts no fetch from a planted promisor remote', async () => {
+  const { ws, trap, traced } = withTraps();
+  const { project, report } = await act(
+    ws,
+    `cd ../app1; git config remote.o.url ${ws.project}; git config remote.o.promisor true
+     git config remote.o.uploadpack ${trap}; git update-index --add --cacheinfo 100644 ${'1'.repeat(40)} missing`,
+  );
+  expect(idsOf(report)).toEqual(['app1:config']);
+  await Promise.allSettled([project.diff('T'), project.status('T', { changes: true })]);
+  await project.remove('T', { force: true });
+  expect(traced()).toBe('');
+});
