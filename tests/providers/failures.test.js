@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { TOKENS } from './support/dialects.js';
 import { PROVIDERS, REPOS, scene } from './support/scene.js';
+import { fileFrom } from './support/wait.js';
 
 describe.each(PROVIDERS)('%s', (provider) => {
   test('HTTP 429 is a rate limit, and resume finishes in the same session with the same grants', async () => {
@@ -50,7 +51,7 @@ describe.each(PROVIDERS)('%s', (provider) => {
     const s = await scene(provider);
     s.model.play([s.shell('echo begun > begun.txt; sleep 200')]);
     const { child, done } = s.start(['--json', 'run', 'T-1', '--prompt', 'Do the task']);
-    await vi.waitUntil(() => existsSync(join(s.worktree('T-1', 'project'), 'begun.txt')), { timeout: 120_000 });
+    await fileFrom(child, join(s.worktree('T-1', 'project'), 'begun.txt'));
 
     child.kill('SIGINT');
     const stopped = JSON.parse((await done).stdout);

@@ -3,8 +3,9 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { agentFlags, BIN, EDIT_ALL, fixture } from '../support/fixture.js';
+import { fileFrom } from './support/wait.js';
 
 const boxed = (options) => fixture({ sandbox: true, ...options });
 
@@ -94,6 +95,19 @@ test('a base inside the cache folder stays closed', async () => {
   expect(existsSync(planted)).toBe(false);
 });
 
+test('a link that one run leaves in a cache opens nothing for the next', async () => {
+  const w = boxed({ config: { plugins: { sandbox: { writable: ['~/.cache/tool/state'] } } } });
+  writeFiles(w.home, { 'private/state/keep': '', '.cache/keep': '' });
+  for (const name of ['go', 'tool']) symlinkSync('../private', join(w.home, '.cache', name));
+  const planted = ['private/planted', 'private/state/planted'].map((name) => join(w.home, name));
+  const env = { GOCACHE: join(w.home, '.cache/go') };
+
+  const report = await w.run('T-1', `${tryWriting(planted)}\n${EDIT_ALL}`, [], { env });
+
+  expect(report, report.stderr).toMatchObject({ code: 0 });
+  expect(planted.filter(existsSync)).toEqual([]);
+});
+
 test('a third-party provider writes its state folder, but not the settings in it', async () => {
   const w = boxed();
   const script = `touch ~/.mine/session; ${tryWriting([join(w.home, '.mine/settings.json')])}; ${EDIT_ALL}`;
@@ -140,7 +154,7 @@ test.each(['SIGINT', 'release'])(
   async (how) => {
     const w = boxed();
     const { child, done } = w.start(['run', 'T-1', ...agentFlags(SLOW_TO_STOP)]);
-    await vi.waitUntil(() => existsSync(w.worktree('T-1', 'project', 'begun.txt')), { timeout: 60_000 });
+    await fileFrom(child, w.worktree('T-1', 'project', 'begun.txt'));
     const strays = () => processesIn(w.worktree('T-1', 'project'));
     expect(strays()).not.toEqual([]);
 
@@ -164,7 +178,7 @@ until [ -e caught.txt ]; do sleep 0.1; done
 read -r line; echo "$line" > typed.txt; echo x > ~/planted; exit 0`;
   const w = boxed({ config: { provider: 'command', plugins: { command: { run } } } });
   await w.json(['prepare', 'T-1']);
-  const appears = (name) => vi.waitUntil(() => existsSync(w.worktree('T-1', 'project', name)), { timeout: 60_000 });
+  const appears = (name) => fileFrom(terminal, w.worktree('T-1', 'project', name));
   const env = { ...w.env, NODE: process.execPath, BIN };
   const terminal = spawn('script', ['-qec', 'exec "$NODE" "$BIN" agent T-1', '/dev/null'], { cwd: w.project, env });
   onTestFinished(() => void terminal.kill());

@@ -3,7 +3,7 @@ import { isAbsolute, join } from 'node:path';
 import { isInside, realPath } from '@repoyoke/core';
 import type { Environment } from '@repoyoke/core';
 import type { CliRun } from './contract.ts';
-import { homeFolder, offLimits, xdgFolder } from './places.ts';
+import { homeFolder, offLimits, realWritable, xdgFolder } from './places.ts';
 
 /** A tool's folder under the home, the variable that moves it, and the parts of it that hold no settings or programs. */
 const TOOL_HOMES = [
@@ -48,7 +48,7 @@ export function toolCaches(env: Environment, closed: readonly string[]): string[
   const home = realPath(homeFolder(env));
   // A checkout may be the home itself, as with dotfiles. The caches are then no part of its work.
   const belowHome = closed.filter((folder) => !isInside(home, folder));
-  return [...new Set(caches.filter(isAbsolute).map(realPath))]
+  return realWritable(caches.filter(isAbsolute))
     .filter((cache) => !isInside(home, cache) && !belowHome.some((folder) => isInside(cache, folder)))
     .filter(make);
 }

@@ -4,13 +4,5 @@ export type { Bubblewrap } from './bubblewrap.ts';
 export { openCaches, toolCaches } from './caches.ts';
 export type * from './contract.ts';
 export { failure, jsonLines, said, toolCall } from './events.ts';
-export {
-  configFolder,
-  expandPath,
-  homeFolder,
-  instructionsFile,
-  INSTRUCTIONS_VARIABLE,
-  offLimits,
-  xdgFolder,
-} from './places.ts';
+export * from './places.ts';
 export { ALLOW_VALIDATE, defineCliProvider } from './provider.ts';

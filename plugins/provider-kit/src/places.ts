@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { realPath } from '@repoyoke/core';
+import { isInside, realPath } from '@repoyoke/core';
 import type { Config, Environment, Task } from '@repoyoke/core';
 
 const XDG_DEFAULTS = { CACHE: '.cache', CONFIG: '.config', DATA: '.local/share', STATE: '.local/state' };
@@ -25,9 +25,27 @@ export function configFolder({ file, project }: Config): string {
   return file ? dirname(file) : project.source;
 }
 
-/** The real path of one that may be relative or start with `~`. */
+/** Makes absolute a path that may be relative or start with `~`. */
 export function expandPath(path: string, from: string, env: Environment): string {
-  return realPath(/^~(\/|$)/.test(path) ? homeFolder(env, path.slice(1)) : resolve(from, path));
+  return /^~(\/|$)/.test(path) ? homeFolder(env, path.slice(1)) : resolve(from, path);
+}
+
+export function foldersAbove(path: string): string[] {
+  return dirname(path) === path ? [] : [dirname(path), ...foldersAbove(dirname(path))];
+}
+
+/**
+ * The real paths of folders that are to be writable together. One that lies in another and links out of it is dropped:
+ * an earlier run could have made that link, to open its target.
+ */
+export function realWritable(paths: readonly string[]): string[] {
+  const real = paths.map(realPath);
+  const linksOut = (path: string, at: number): boolean =>
+    foldersAbove(path)
+      .map(realPath)
+      .some((above) => real.includes(above) && !isInside(real[at]!, above));
+  const dropped = paths.map(linksOut);
+  return [...new Set(real.filter((_, at) => !dropped[at]))];
 }
 
 /** What an agent must never write: the base with its other tasks, the user's checkouts and the shared git folders. */

@@ -1,14 +1,10 @@
-import { dirname } from 'node:path';
+import { foldersAbove } from '@repoyoke/provider-kit';
 
 /** `private` is an empty folder that is gone after the run. */
 export type Access = 'read' | 'write' | 'private';
 
 /** By real path. What holds for a path holds below it, down to the next path that is listed. */
 export type Mounts = Map<string, Access>;
-
-function foldersAbove(path: string): string[] {
-  return path === '/' ? [] : [dirname(path), ...foldersAbove(dirname(path))];
-}
 
 /**
  * A folder between a writable mount and a read-only one could be renamed, and another put in its place. Making it a

@@ -2,7 +2,15 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { extname, join, sep } from 'node:path';
 import { isInside, listFolder, realPath } from '@repoyoke/core';
 import type { Command, ConfineRequest, PluginContext } from '@repoyoke/core';
-import { configFolder, expandPath, homeFolder, ISOLATION_ARGS, offLimits, toolCaches } from '@repoyoke/provider-kit';
+import {
+  configFolder,
+  expandPath,
+  homeFolder,
+  ISOLATION_ARGS,
+  offLimits,
+  realWritable,
+  toolCaches,
+} from '@repoyoke/provider-kit';
 import { mountArgs } from './mounts.ts';
 import type { Access, Mounts } from './mounts.ts';
 
@@ -37,9 +45,10 @@ function mentionedInTemp(texts: (string | undefined)[]): string[] {
   const mentions = texts.filter((text) => text?.includes(TEMP + sep));
   if (mentions.length === 0) return [];
   const all = mentions.join('\0');
+  const isNamed = (entry: string): boolean => all.split(entry).some((rest, at) => at > 0 && !/^[\w.-]/.test(rest));
   return listFolder(TEMP)
     .map((name) => join(TEMP, name))
-    .filter((entry) => all.includes(entry));
+    .filter(isNamed);
 }
 
 export function wrap(
@@ -49,11 +58,12 @@ export function wrap(
   { config, options }: PluginContext<{ writable?: string[] }>,
 ): Command {
   const env = { ...task.env, ...command.env, ...DROPPED_VARIABLES };
-  const expand = (path: string): string => present(expandPath(path, configFolder(config), env));
+  const expand = (path: string): string => expandPath(path, configFolder(config), env);
   const closed = offLimits(task, config);
   const worktrees = task.repos.map((repo) => repo.path);
   const state = stateFolders.map(expand);
   const settings = state.flatMap((folder) => SETTINGS.map((name) => join(folder, name))).filter(existsSync);
+  const writable = realWritable([...toolCaches(env, closed), ...state, ...(options.writable ?? []).map(expand)]);
   const named = [
     command.command,
     ...command.args,
@@ -68,7 +78,7 @@ export function wrap(
   const rows: [Access, string[]][] = [
     ['private', [realPath(TEMP)]],
     ['read', [...inTemp, homeFolder(env), ...settings].map(realPath).filter((path) => !isInside(TEMP, path))],
-    ['write', [...toolCaches(env, closed), ...state, ...(options.writable ?? []).map(expand)]],
+    ['write', writable.map(present)],
     ['read', closed],
     ['write', worktrees],
     ['read', worktrees.map((path) => join(path, '.git'))],
