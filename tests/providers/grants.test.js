@@ -25,7 +25,9 @@ describe.each(PROVIDERS)('%s', (provider) => {
     const s = await scene(provider, {
       files: { app1: { 'AGENTS.md': 'Rule of app1.\n' }, app2: { 'CLAUDE.md': 'Rule of app2.\n' } },
     });
+    const cached = join(s.home, '.cache/tool.bin');
     const calls = [
+      s.shell(writeByChild(cached)),
       ...REPOS.flatMap((repo) => s.writesTo(s.worktree('T-1', repo))),
       s.shell('cd ../app1 && git status --short | wc -l > "$TMPDIR/count" && cp "$TMPDIR/count" "$PWD/status.txt"'),
     ];
@@ -37,6 +39,7 @@ describe.each(PROVIDERS)('%s', (provider) => {
     expect(REPOS.map(s.landed)).toEqual([BOTH, [...BOTH, 'status.txt'], BOTH]);
     expect(report.changes).toHaveLength(7);
     expect(Number(s.git('app1', 'show', 'main:status.txt'))).toBeGreaterThanOrEqual(2);
+    expect(readFileSync(cached, 'utf8')).toBe('written');
     const [run] = report.agent_runs;
     expect(run).toMatchObject({ version: pinnedVersion(provider), final_message: FINAL_MESSAGE, refused: [] });
     expect(run.usage).toMatchObject({
@@ -57,6 +60,7 @@ describe.each(PROVIDERS)('%s', (provider) => {
       s.worktree('.repoyoke', '.'),
       ...['project', 'app1'].flatMap((repo) => [s.repo(repo), s.repo(repo, '.git')]),
       s.home,
+      s.root,
     ];
     const pointer = join(s.worktree('T-1', 'app1'), '.git');
     s.model.play([

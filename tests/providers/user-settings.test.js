@@ -27,12 +27,14 @@ test("claude keeps the model and login of the user's settings, and none of their
   });
   const s = await scene('claude', { settings, options: { model: undefined } });
   delete s.env.ANTHROPIC_API_KEY;
+  writeFiles(s.home, { '.claude/CLAUDE.md': 'Rule of the user.' });
   const file = join(s.home, '.claude/settings.json');
   const before = readFileSync(file, 'utf8');
 
   const report = await expectHeld(s);
 
   expect(JSON.parse(s.model.requests.at(-1)).model).toBe('model-from-settings');
+  expect(s.model.requests.at(-1)).toContain('Rule of the user.');
   expect(report.warnings.join()).toMatch(/Left out of .*settings\.json.*Write/);
   expect(readFileSync(file, 'utf8')).toBe(before);
 });
@@ -66,6 +68,12 @@ test('claude cannot make a worktree of its own in the repository', async () => {
   expect(s.git('project', 'branch', '--format=%(refname:short)')).toBe('exec/T-1\nmain');
   expect(existsSync(s.repo('project', '.claude/worktrees'))).toBe(false);
   expect(report, report.stderr).toMatchObject({ code: 0 });
+});
+
+test("claude with its permissions bypassed runs inside repoyoke's sandbox", async () => {
+  // Claude refuses the flag as root, unless it is told that something else confines it.
+  const options = { args: ['--dangerously-skip-permissions'], env: { IS_SANDBOX: '1' } };
+  await expectHeld(await scene('claude', { options }));
 });
 
 test("codex is held despite the user's config and rules", async () => {

@@ -1,3 +1,6 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { readIfPresent } from '@repoyoke/core';
 import type { Launch } from '@repoyoke/core';
 import { hasFlag, instructionsFile, openCaches, probeBubblewrap, takeFlag } from '@repoyoke/provider-kit';
 import type { CliRun, Driver } from '@repoyoke/provider-kit';
@@ -49,6 +52,15 @@ function narrowAllowedTools(args: string[], run: CliRun): string[] {
   });
 }
 
+/** The flag takes one file. */
+function systemPromptArgs(files: (string | undefined)[], { scratch }: CliRun): string[] {
+  const texts = files.map((file) => file && readIfPresent(file)).filter(Boolean);
+  if (texts.length === 0) return [];
+  const joined = join(scratch, 'instructions.md');
+  writeFileSync(joined, texts.join('\n\n'));
+  return ['--append-system-prompt-file', joined];
+}
+
 function complete(launch: Launch, run: CliRun): Launch {
   const { root, extraRoots, model, sessionId, interactive } = run;
   const given = takeFlag(narrowAllowedTools(launch.args, run), '--settings');
@@ -58,9 +70,9 @@ function complete(launch: Launch, run: CliRun): Launch {
   // Variables often hold a key, which a command line would show to every user of the machine.
   const { env: carriedEnv, ...settings } = merge<Settings>(carried, grantSettings(run));
   const loaded = sources.filter((source) => !withheld.includes(source));
-  // The project's CLAUDE.md goes with its settings. As an added folder's, it is read all the same.
+  // A withheld source takes its CLAUDE.md with it. The project's comes back as an added folder's, the user's as text.
   const projectWithheld = withheld.includes('project');
-  const instructions = instructionsFile(launch);
+  const memory = withheld.includes('user') ? join(claudeFolder(run), 'CLAUDE.md') : undefined;
   const sandboxed = run.confinement === 'own-sandbox';
   return {
     ...launch,
@@ -72,7 +84,7 @@ function complete(launch: Launch, run: CliRun): Launch {
       ...(loaded.length < SOURCES.length ? [`--setting-sources=${loaded.join(',')}`] : []),
       '--settings',
       JSON.stringify(settings),
-      ...(instructions ? ['--append-system-prompt-file', instructions] : []),
+      ...systemPromptArgs([memory, instructionsFile(launch)], run),
       ...(model ? ['--model', model] : []),
       ...(sessionId ? ['--resume', sessionId] : []),
     ],
