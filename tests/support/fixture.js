@@ -4,7 +4,7 @@ import { openProject } from 'repoyoke';
 import { createWorkspace, scriptedAgent } from 'repoyoke/testing';
 import { onTestFinished } from 'vitest';
 
-export const BIN = fileURLToPath(new URL('../../plugins/preset/bin.js', import.meta.url));
+export const BIN = fileURLToPath(new URL('../../plugins/preset/bin.cjs', import.meta.url));
 
 /** An agent that adds a file named after its task to each of the three default repos. */
 export const EDIT_ALL = 'for repo in . ../app1 ../app2; do echo "$REPOYOKE_TASK" >> "$repo/$REPOYOKE_TASK.txt"; done';

@@ -65,7 +65,9 @@ async function dispatch(
     onProgress: progress.handle.bind(progress),
   };
   // Help and completion work anywhere, so a project that cannot be opened matters only to the command that needs it.
-  const opened = await createRuntime(product.builtins, options).catch(asRepoyokeError);
+  const opened = isOnlyHelp(argv)
+    ? new RepoyokeError('usage', 'No project was opened.')
+    : await createRuntime(product.builtins, options).catch(asRepoyokeError);
   const runtime = (): Runtime => {
     if (opened instanceof Error) throw opened;
     return opened;
@@ -116,6 +118,11 @@ function stopOnSignals(interruption: AbortController, progress: Progress): void 
       process.off(signal, onSignal).kill(process.pid, signal);
     });
   }
+}
+
+/** These answer without reading any config. `repoyoke help` reads it, and so lists its plugins' commands too. */
+function isOnlyHelp(argv: string[]): boolean {
+  return argv.length === 1 && ['--help', '-h', '--version'].includes(argv[0]!);
 }
 
 function checkCommands(commands: CommandDefinition[]): CommandDefinition[] {

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { inUserCheckout, userPath } from '../config/locate.ts';
@@ -55,7 +54,7 @@ export async function findPluginFile(
 ): Promise<string> {
   if (isPath(spec)) {
     const path = inUserCheckout(userPath(spec, folder, env));
-    if (existsSync(path)) return createRequire(import.meta.url).resolve(path);
+    if (existsSync(path)) return (await import('node:module')).createRequire(import.meta.url).resolve(path);
     if (options === false) return path;
     if (/^[./~]/.test(spec)) throw new Error(`there is no plugin at ${path}.`);
   }

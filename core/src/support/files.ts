@@ -1,8 +1,7 @@
 import { copyFileSync, cpSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
-import { realpathSync, renameSync, rmdirSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { realpathSync, renameSync, rmdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import type { BigIntStats, PathLike } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 
 export function errorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
@@ -39,16 +38,28 @@ export function statSignature(path: PathLike): string {
 /** Replaces a file in one step, readable by its owner alone. `durable` also outlasts a power cut. */
 export function writePrivateFile(path: string, content: string | Uint8Array, { durable = false } = {}): void {
   mkdirSync(dirname(path), { recursive: true });
-  writeFileAtomic.sync(path, Buffer.from(content), { mode: 0o600, fsync: durable });
+  replaceFile(path, (partial) => writeFileSync(partial, content, { mode: 0o600, flush: durable }));
 }
 
 /** Git re-reads the files that are as new as the index, so a copy must not look newer than its original. */
 export function copyIndex(from: string, to: string): void {
-  const { mtimeMs } = statSync(from);
-  const partial = `${to}.${process.pid}.partial`;
-  copyFileSync(from, partial);
-  utimesSync(partial, Math.floor(mtimeMs / 1000), Math.floor(mtimeMs / 1000));
-  renameSync(partial, to);
+  const second = Math.floor(statSync(from).mtimeMs / 1000);
+  replaceFile(to, (partial) => {
+    copyFileSync(from, partial);
+    utimesSync(partial, second, second);
+  });
+}
+
+/** Not a package for atomic writes: those install signal handlers, and Ctrl-C has to reach ours alone. */
+function replaceFile(path: string, write: (partial: string) => void): void {
+  const partial = `${path}.${process.pid}.partial`;
+  try {
+    write(partial);
+    renameSync(partial, path);
+  } catch (error) {
+    removeFile(partial);
+    throw error;
+  }
 }
 
 export function movePath(from: string, to: string): void {

@@ -1,3 +1,4 @@
+// Later majors set up Intl.Segmenter when they load, which costs every command 10 ms.
 import stringWidth from 'string-width';
 
 /** Aligns columns by their width on screen, which colours do not add to and wide characters do. */

@@ -1,5 +1,6 @@
 // Bundles the command, the library and the kits into dist/. With --types it also writes their declarations.
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { build } from 'esbuild';
 import { writeDeclarations } from './declarations.js';
 import { DIST, ROOT } from './paths.js';
@@ -10,28 +11,52 @@ const common = {
   absWorkingDir: ROOT,
   bundle: true,
   platform: 'node',
-  format: 'esm',
   target: 'node20.19',
   // Only cosmiconfig's loader for TypeScript configs needs it, and that loader is not used.
   external: ['typescript'],
-  // The CommonJS libraries in the bundle ask for Node's own modules by `require`.
-  banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
-  // write-file-atomic hashes it into its temporary names.
-  define: { __filename: 'import.meta.url' },
   logLevel: 'warning',
 };
 
-rmSync(DIST, { recursive: true, force: true });
-await build({
+/** The CommonJS libraries in an ES bundle still ask for `require`. */
+const asModule = {
   ...common,
-  entryPoints: {
-    cli: 'plugins/preset/src/cli.ts',
+  format: 'esm',
+  banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
+};
+
+rmSync(DIST, { recursive: true, force: true });
+const plugins = [await precompiledValidators(asModule)];
+await Promise.all([bundleLibrary(), bundleCommand()]);
+if (process.argv.includes('--types')) writeDeclarations();
+
+async function bundleLibrary() {
+  const entryPoints = {
     index: 'plugins/preset/src/index.ts',
     testing: 'plugins/preset/src/testing/index.ts',
     'provider-kit': 'plugins/provider-kit/src/index.ts',
-  },
-  outdir: DIST,
-  splitting: true,
-  plugins: [await precompiledValidators(common)],
-});
-if (process.argv.includes('--types')) writeDeclarations();
+  };
+  await build({ ...asModule, plugins, entryPoints, outdir: DIST, splitting: true });
+}
+
+/** One function in ASCII, which bin.cjs compiles and calls. */
+async function bundleCommand() {
+  const { outputFiles } = await build({
+    ...common,
+    plugins,
+    entryPoints: ['plugins/preset/src/cli.ts'],
+    format: 'cjs',
+    write: false,
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
+    legalComments: 'eof',
+    banner: { js: '(function (require, __filename, importModule) { "use strict";' },
+    footer: { js: 'function bundleUrl() { return require("node:url").pathToFileURL(__filename).href; } })' },
+    define: { 'import.meta.url': 'BUNDLE_URL' },
+  });
+  const code = outputFiles[0].text
+    .replaceAll(/\bBUNDLE_URL\b/g, 'bundleUrl()')
+    .replaceAll(/(?<=await\s|=>\s?)import\(/g, 'importModule(')
+    .replaceAll(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  writeFileSync(join(DIST, 'cli.cjs'), code);
+}
