@@ -1,4 +1,4 @@
-import { chmodSync, lstatSync, readFileSync, readlinkSync, symlinkSync } from 'node:fs';
+import { chmodSync, lstatSync, mkdirSync, readFileSync, readlinkSync, rmdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
@@ -9,7 +9,15 @@ test('ignored files that match are copied, and never committed', async () => {
     products: ['app1'],
     files: { app1: { '.gitignore': '.env*\n*.key\nlocal/\nnode_modules/\ndist/\n', 'src/a.js': '' } },
   });
-  const copied = ['.env', 'src/.env.local', 'new/.env', 'local/deep/設定 *.json', ':(top).key', 'dist/seed.db'];
+  const copied = [
+    '.env',
+    'src/.env.local',
+    'new/.env',
+    'local/deep/設定 *.json',
+    'local/...',
+    ':(top).key',
+    'dist/seed.db',
+  ];
   const leftOut = ['.env.production', 'node_modules/dep/.env', 'dist/main.js', 'notes.txt', 'local/.git/config'];
   const rules = ['.env*', '!.env.production', '# a comment', '*.key', 'local/', 'dist/seed.db', 'notes.txt'];
   writeFiles(workspace.repo('app1'), {
@@ -18,9 +26,11 @@ test('ignored files that match are copied, and never committed', async () => {
     '.worktreeinclude': `\uFEFF${rules.join('\r\n')}\r\n`,
   });
   chmodSync(workspace.repo('app1', '.env'), 0o600);
+  mkdirSync(workspace.repo('app1', 'local/unreadable'), 0o300);
   const project = await workspace.open({ agent: 'cd ../app1; echo edited >> .env; echo work > src/a.js' });
 
   await project.prepare('T-1');
+  rmdirSync(workspace.repo('app1', 'local/unreadable'));
 
   const worktree = workspace.worktree('T-1', 'app1');
   expect(workspace.git(worktree, 'ls-files', '-oz').split('\0').filter(Boolean)).toEqual(copied.toSorted());

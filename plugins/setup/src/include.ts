@@ -1,5 +1,5 @@
 import { constants, copyFileSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
-import { statSync, symlinkSync } from 'node:fs';
+import { statSync, symlinkSync, type Dirent } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { diskPath, displayPath, DISPOSABLE_FOLDERS, ifPresent, isInside } from '@repoyoke/core';
 import { listSome, lstatIfPresent, printableLine } from '@repoyoke/core';
@@ -25,7 +25,7 @@ export async function copyIncludedFiles({ task, repo }: RepoRequest): Promise<Ra
 
 async function findMatches(repo: TaskRepo, rules: string): Promise<RawPath[]> {
   const { default: ignore } = await import('ignore');
-  const matcher = ignore({ ignorecase: false }).add(rules);
+  const matcher = ignore({ ignorecase: false, allowRelativePaths: true }).add(rules);
   const namedFolders = new Set(rules.split(/[\s/]+/));
   const matches = new Set<RawPath>();
 
@@ -34,13 +34,21 @@ async function findMatches(repo: TaskRepo, rules: string): Promise<RawPath[]> {
     // `.env` means the user's own, not one that some dependency ships.
     if (name === '.git' || (isFolder && DISPOSABLE_FOLDERS.has(name) && !namedFolders.has(name))) return;
     if (isFolder)
-      for (const entry of readdirSync(diskPath(repo.source, path), { withFileTypes: true, encoding: 'latin1' }))
-        visit(`${path}/${entry.name}`, entry.isDirectory());
+      for (const entry of readable(diskPath(repo.source, path))) visit(`${path}/${entry.name}`, entry.isDirectory());
     else if (matcher.ignores(displayPath(path))) matches.add(path);
   };
   const ignored = await repo.sourceGit.fields(['ls-files', '-z', '-o', '-i', '--exclude-standard', '--directory']);
   for (const entry of ignored) visit(entry.replace(/\/$/, ''), entry.endsWith('/'));
   return [...matches];
+}
+
+/** An ignored folder may be another user's, as a container's data volume is. */
+function readable(folder: Buffer): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true, encoding: 'latin1' });
+  } catch {
+    return [];
+  }
 }
 
 /** A link stays one only if it leads to a place inside the repo: a write through any other would leave the task. */
