@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { diskPath, ifPresent, readIfPresent, SUBMODULE_MODE } from '@repoyoke/core';
+import { diskPath, readIfPresent, SUBMODULE_MODE } from '@repoyoke/core';
 import type { Environment, Git, RawPath } from '@repoyoke/core';
 
 /** Settings and variables that decide which bytes and modes git writes for a blob. */
@@ -32,10 +32,18 @@ export interface Layout {
 
 export async function readLayout(checkout: Checkout, env: Environment): Promise<Layout> {
   const { git, commit, root, commonDir } = checkout;
-  const [entries, settings] = await Promise.all([git.fields(['ls-tree', '-r', '-t', '-z', commit]), checkout.settings]);
+  const [output, settings] = await Promise.all([git.bytes(['ls-tree', '-r', '-t', '-z', commit]), checkout.settings]);
+  // Searched as one text: splitting it would make a string for every file.
+  const listing = `\0${output.toString('latin1')}`;
+  const entriesAt = (marker: string): string[] => {
+    const entries: string[] = [];
+    for (let at = listing.indexOf(marker); at !== -1; at = listing.indexOf(marker, at + 1))
+      entries.push(listing.slice(listing.lastIndexOf('\0', at) + 1, listing.indexOf('\0', at + 1)));
+    return entries;
+  };
   const pathOf = (entry: string): RawPath => entry.slice(entry.indexOf('\t') + 1);
-  const withMode = (mode: string): RawPath[] => entries.filter((entry) => entry.startsWith(mode)).map(pathOf);
-  const trackedRules = entries.filter((entry) => entry.endsWith('.gitattributes') || entry.endsWith('.lfsconfig'));
+  const withMode = (mode: string): RawPath[] => entriesAt(`\0${mode} `).map(pathOf);
+  const trackedRules = ['.gitattributes\0', '.lfsconfig\0'].flatMap(entriesAt);
 
   const home = env.HOME ?? '/';
   const userRules = settings.findLast(({ key }) => key === 'core.attributesfile')?.value.replace(/^~(?=\/)/, home);
@@ -52,8 +60,9 @@ export async function readLayout(checkout: Checkout, env: Environment): Promise<
     settings.filter(({ key }) => SETTINGS.test(key)).map(({ key, value }) => [key, value]),
     Object.entries(env).filter(([name]) => VARIABLES.test(name)),
   ];
-  const readTracked = (entry: string): string | undefined =>
-    ifPresent(() => readFileSync(diskPath(root, pathOf(entry)), 'utf8'));
+  // Git follows no link to an attributes file.
+  const readTracked = (entry: string): string =>
+    entry.startsWith('100') ? readFileSync(diskPath(root, pathOf(entry)), 'utf8') : '';
   return {
     key: createHash('sha256').update(JSON.stringify(conditions)).digest('hex'),
     folders: withMode('040000'),
