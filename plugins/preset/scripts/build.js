@@ -17,11 +17,12 @@ const common = {
   logLevel: 'warning',
 };
 
-/** The CommonJS libraries in an ES bundle still ask for `require`. */
+/** The CommonJS libraries in an ES bundle still ask for `require` and `__filename`. */
 const asModule = {
   ...common,
   format: 'esm',
   banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
+  define: { __filename: 'import.meta.filename' },
 };
 
 rmSync(DIST, { recursive: true, force: true });
