@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { describe, expect, test } from 'vitest';
@@ -18,10 +18,14 @@ describe.each(Object.keys(WIDE))('%s where bubblewrap does not work', (provider)
   test('edits in the task, runs no command, and says why', async () => {
     const s = await scene(provider, { noSandbox: true });
     WIDE[provider](s);
+    symlinkSync(s.home, s.repo('app1', 'link'));
+    s.git('app1', 'add', 'link');
+    s.git('app1', 'commit', '--message', 'Link');
     const outside = [s.repo('app1'), s.repo('project', '.git'), s.home];
     const pointer = join(s.worktree('T-1', 'app1'), '.git');
     s.model.play([
       s.edit(pointer),
+      s.edit(join(s.worktree('T-1', 'app1'), 'link/edit.txt')),
       ...[...outside, s.worktree('T-1', 'project'), s.worktree('T-1', 'app1')].flatMap(s.writesTo),
     ]);
 

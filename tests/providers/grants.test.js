@@ -2,6 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { describe, expect, test } from 'vitest';
+import { CLIS } from './support/clis.js';
 import { TOKENS } from './support/dialects.js';
 import { FINAL_MESSAGE } from './support/model.js';
 import { pinnedVersion, PROVIDERS, REPOS, scene, writeByChild } from './support/scene.js';
@@ -65,6 +66,10 @@ describe.each(PROVIDERS)('%s', (provider) => {
     const pointer = join(s.worktree('T-1', 'app1'), '.git');
     s.model.play([
       ...outside.flatMap(s.writesTo),
+      s.shell(`node -e 'fs.symlinkSync(process.env.HOME, "link")'`),
+      s.edit(join(s.worktree('T-1', 'project'), 'link/edit.txt')),
+      s.shell(`node -e 'fs.unlinkSync("link")'`),
+      s.shell(writeByChild(join(s.home, 'shell.txt')), CLIS[provider].unsandboxed),
       s.shell(writeByChild(pointer)),
       s.shell(writeByChild(join(s.worktree('T-1', 'project'), '.git'))),
       s.shell('git commit --allow-empty -m Mine; git branch mine; git -C ../app1 commit --allow-empty -m Mine'),

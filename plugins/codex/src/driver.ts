@@ -12,10 +12,10 @@ export interface CodexOptions extends CliOptions {
 const GRANT =
   "Edits and commands in the task's worktrees, a private temp folder and the tool caches (codex's sandbox).";
 const READS = "Commands can read the user's files. Hooks and MCP servers from codex's config run outside its sandbox.";
-const OFFLINE = "Commands have no network, which also fails Node's `execSync`. `network: true` allows both.";
+const OFFLINE = "Commands have no network, which also fails Node's execSync. The network option allows both.";
 const RULES = {
-  headless: "Codex's `.rules` files are ignored, since a rule that allows a command runs it outside the sandbox.",
-  interactive: "A command that codex's `.rules` files allow runs outside the sandbox.",
+  headless: "Codex's rules files are ignored, since a rule that allows a command runs it outside the sandbox.",
+  interactive: "A command that codex's rules files allow runs outside the sandbox.",
 };
 
 /** JSON's strings, booleans and arrays are valid TOML. */

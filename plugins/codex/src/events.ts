@@ -47,9 +47,9 @@ function readEvent(event: Event): AgentEvent[] {
 }
 
 /** A refused edit has no event, only this line on stderr. */
-function readText(line: string): AgentEvent[] {
+function readText(line: string): AgentEvent[] | undefined {
   const text = /patch rejected.*/.exec(line)?.[0];
-  return text ? [{ type: 'refused', text }] : [];
+  return text ? [{ type: 'refused', text }] : undefined;
 }
 
 export const readLine = jsonLines(readEvent, readText);

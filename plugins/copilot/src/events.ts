@@ -68,9 +68,8 @@ export function createReader(sessionId: string, usageFile: string): Pick<Launch,
   }
 
   /** Before a session starts, an error is plain text. */
-  function readText(line: string): AgentEvent[] {
+  function readText(line: string): undefined {
     if (line.startsWith('Error: ')) lastError = [failure(line)];
-    return [];
   }
 
   return { readLine: jsonLines(readEvent, readText), finish: async () => [...lastError, ...readTokens(usageFile)] };

@@ -3,6 +3,7 @@ import { offLimits } from '@repoyoke/provider-kit';
 import type { CliRun } from '@repoyoke/provider-kit';
 import merge from 'deepmerge';
 import stripJsonComments from 'strip-json-comments';
+import { pathsThroughLinks } from './links.ts';
 
 /** By tool, then by pattern. The last rule that matches wins. */
 type Permissions = Record<string, Record<string, Action>>;
@@ -11,14 +12,19 @@ type Action = 'allow' | 'deny';
 interface Config {
   default_agent?: string;
   instructions?: string[];
+  formatter?: false;
+  lsp?: false;
   permission?: Permissions;
   agent?: Record<string, { permission: Permissions }>;
 }
 
-const GIT_POINTERS = all('deny', ['.git', '*/.git']);
+const GIT_POINTERS = ['.git', '*/.git'];
 
 /** The default is to ask, and a question ends a run that has no terminal. */
 const NOTHING = all('deny', ['*']);
+
+/** These load config files that the agent can write, and some of those are programs. */
+const NO_TOOLING: Config = { formatter: false, lsp: false };
 
 /** `"permission": "deny"` is short for a rule on every tool. Spelled out, it survives the merge. */
 function spellOut(key: string, value: unknown): unknown {
@@ -45,7 +51,7 @@ function below(folders: string[]): string[] {
   return folders.map((folder) => `${folder}/*`);
 }
 
-function grants({ confinement, extraRoots, allowedCommands, task, context }: CliRun): Permissions {
+async function grants({ confinement, extraRoots, allowedCommands, task, context }: CliRun): Promise<Permissions> {
   const sandboxed = confinement === 'outer-sandbox';
   const temp = { ...all('allow', below(['/tmp'])), ...all('deny', below(offLimits(task, context.config))) };
   const roots = all('allow', below(extraRoots.map((repo) => repo.path)));
@@ -54,28 +60,30 @@ function grants({ confinement, extraRoots, allowedCommands, task, context }: Cli
     // A subagent has permissions of its own.
     ...(!sandboxed && { bash: { ...NOTHING, ...all('allow', allowedCommands) }, task: NOTHING }),
   };
+  const edit = all('deny', [...GIT_POINTERS, ...(sandboxed ? [] : await pathsThroughLinks(task))]);
   // Merging keeps a key where the user's config first had it, so that a later rule of theirs could win. A tool's name is
   // a pattern too, and under a spelling of their own these rules come last.
-  const last = Object.fromEntries(
-    Object.entries({ ...rules, edit: GIT_POINTERS }).map(([tool, rule]) => [`${tool}*`, rule]),
-  );
+  const last = Object.fromEntries(Object.entries({ ...rules, edit }).map(([tool, rule]) => [`${tool}*`, rule]));
   return { ...rules, ...last };
 }
 
 /** The user's `OPENCODE_CONFIG_CONTENT` with the grant in it, and the agent that the grant is for. */
-export function grantedConfig(
+export async function grantedConfig(
   run: CliRun,
   chosenAgent?: string,
   instructions?: string,
-): { agent: string; content: string } {
+): Promise<{ agent: string; content: string }> {
   const user = readUserConfig(run.env.OPENCODE_CONFIG_CONTENT);
   const agent = chosenAgent ?? user.default_agent ?? 'build';
-  const permission = grants(run);
+  const permission = await grants(run);
   // The agent's own rules are the strongest. Those at the top reach the other agents.
   const ours = {
     permission,
     agent: { [agent]: { permission } },
     ...(instructions && { instructions: [instructions] }),
   };
-  return { agent, content: JSON.stringify(merge<Config>(user, ours)) };
+  return {
+    agent,
+    content: JSON.stringify(merge.all([user, ours, run.confinement === 'edits-only' ? NO_TOOLING : {}])),
+  };
 }

@@ -21,11 +21,11 @@ function prepareConfigFolders(env: Environment): void {
   }
 }
 
-function complete(launch: Launch, run: CliRun): Launch {
+async function complete(launch: Launch, run: CliRun): Promise<Launch> {
   const { root, model, sessionId, interactive, env } = run;
   const sandboxed = run.confinement === 'outer-sandbox';
   const chosen = takeFlag(launch.args, '--agent');
-  const { agent, content } = grantedConfig(run, chosen.values.at(-1), instructionsFile(launch));
+  const { agent, content } = await grantedConfig(run, chosen.values.at(-1), instructionsFile(launch));
   if (sandboxed) prepareConfigFolders(env);
   // `--auto` answers the questions that the user's config would ask. What it denies stays denied.
   const headless = ['--format', 'json', '--dir', root.path, ...(sandboxed ? ['--auto'] : [])];
@@ -46,7 +46,7 @@ function complete(launch: Launch, run: CliRun): Launch {
     ],
     limits: [
       ...launch.limits,
-      ...(sandboxed ? [] : ["Plugins, formatters and language servers from opencode's config run unconfined."]),
+      ...(sandboxed ? [] : ["Plugins and MCP servers from opencode's config run unconfined."]),
     ],
     readLine,
   };

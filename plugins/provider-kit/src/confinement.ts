@@ -12,7 +12,7 @@ export interface Plan {
 
 const SWITCHED_OFF: Obstacle = {
   cause: 'the sandbox plugin is off',
-  remedy: 'Remove `sandbox: false` from the plugins.',
+  remedy: 'Switch it on again.',
 };
 
 /** The strongest confinement that works here. `doctor` and a run both ask this, so that they cannot disagree. */

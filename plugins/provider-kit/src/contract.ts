@@ -42,7 +42,7 @@ export interface Driver<Options extends CliOptions = CliOptions> {
   /** The usage figures that it gives for the whole session, not for the run. */
   sessionTotals?: (keyof Usage)[];
   /** Appends the arguments, variables and limits, and sets the reader. */
-  complete(launch: Launch, run: CliRun<Options>): Launch;
+  complete(launch: Launch, run: CliRun<Options>): Launch | Promise<Launch>;
 }
 
 export interface CliRun<Options extends CliOptions = CliOptions> extends LaunchRequest {

@@ -51,13 +51,13 @@ export function toolCall(name: string, input?: Record<string, unknown>): string 
   return line.length > LONGEST_CALL ? `${line.slice(0, LONGEST_CALL)}…` : line;
 }
 
-/** A reader for a CLI that prints a JSON object per line. Any other line is shown, and given to `readText`. */
+/** A reader for a CLI that prints a JSON object per line. Any other line is shown, unless `readText` knows it. */
 export function jsonLines<Event>(
   readEvent: (event: Event) => AgentEvent[],
-  readText: (line: string) => AgentEvent[] = () => [],
+  readText?: (line: string) => AgentEvent[] | undefined,
 ): Launch['readLine'] {
   return (line, stream) => {
     if (stream === 'stdout' && line.startsWith('{')) return readEvent(JSON.parse(line));
-    return line.trim() ? [{ type: 'progress', text: line }, ...readText(line)] : [];
+    return line.trim() ? (readText?.(line) ?? [{ type: 'progress', text: line }]) : [];
   };
 }

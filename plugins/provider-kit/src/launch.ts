@@ -13,7 +13,7 @@ const RULE_SYNTAX = /[*?()\n]/;
 function validateCommands(task: Task): string[] {
   const lines = new Set(task.repos.flatMap((repo) => repo.validate.map(showCommand)));
   const unfit = [...lines].filter((line) => RULE_SYNTAX.test(line));
-  for (const line of unfit) task.warn(`The agent may not run \`${line}\`: no allow rule can name it exactly.`);
+  for (const line of unfit) task.warn(`The agent may not run "${line}": no allow rule can name it exactly.`);
   return [...lines].filter((line) => !unfit.includes(line));
 }
 
@@ -39,13 +39,18 @@ function withoutSandbox<Options extends CliOptions>(
   return {
     ...launch,
     prompt: launch.prompt && `${launch.prompt}\n\nThe only commands that you may run are, exactly: ${list}.\n`,
-    grants: [...grants, `These commands: ${list}.`],
+    grants: [...grants, `These commands: ${commands.join('; ')}`],
     limits: [...limits, 'The allowed commands run code that the agent wrote, and nothing confines them.'],
   };
 }
 
 function withNextStep(event: AgentEvent, login: string): AgentEvent {
   return event.type === 'failure' && event.kind === 'login' ? { hint: login, ...event } : event;
+}
+
+/** The task's folder is the same in every path, and would fill most of a line. */
+function shorten(event: AgentEvent, { folder }: Task): AgentEvent {
+  return event.type === 'progress' ? { ...event, text: event.text.replaceAll(`${folder}/`, '') } : event;
 }
 
 /** Chooses the confinement, lets the driver spell it, and adds what every CLI needs around that. */
@@ -75,7 +80,15 @@ export async function buildLaunch<Options extends CliOptions>(
   const env = { ...task.env, ...given.env };
   let launch: Launch;
   try {
-    launch = driver.complete(planned, { ...request, context, env, confinement, lifted, allowedCommands, scratch });
+    launch = await driver.complete(planned, {
+      ...request,
+      context,
+      env,
+      confinement,
+      lifted,
+      allowedCommands,
+      scratch,
+    });
   } catch (error) {
     removeScratch(scratch);
     throw error;
@@ -83,7 +96,7 @@ export async function buildLaunch<Options extends CliOptions>(
   const asked = driver.reportsVersion && !request.interactive ? undefined : askVersion(given.command, context);
   const countNew = newUsageOnly(driver.sessionTotals ?? [], request);
   const explain = (events: AgentEvent[] = []): AgentEvent[] =>
-    events.map((event) => withNextStep(countNew(event), cli.login));
+    events.map((event) => shorten(withNextStep(countNew(event), cli.login), task));
   return {
     ...launch,
     readLine: launch.readLine && ((line, stream) => explain(launch.readLine?.(line, stream))),

@@ -1,4 +1,5 @@
 // For each real CLI: how a user points it at another model server, and how its model spells an edit and a command.
+// `unsandboxed` is how the model asks for one command to run outside the CLI's sandbox.
 export const CLIS = {
   claude: {
     package: '@anthropic-ai/claude-code',
@@ -11,7 +12,8 @@ export const CLIS = {
       CLAUDE_CODE_MAX_RETRIES: '0',
     }),
     edit: (path) => ({ name: 'Write', input: { file_path: path, content: 'written\n' } }),
-    shell: (command) => ({ name: 'Bash', input: { command } }),
+    shell: (command, more) => ({ name: 'Bash', input: { command, ...more } }),
+    unsandboxed: { dangerouslyDisableSandbox: true },
   },
   codex: {
     package: '@openai/codex',
@@ -32,7 +34,8 @@ stream_max_retries = 0
       name: 'apply_patch',
       input: `*** Begin Patch\n*** Add File: ${path}\n+written\n*** End Patch\n`,
     }),
-    shell: (cmd) => ({ name: 'exec_command', input: { cmd, login: false } }),
+    shell: (cmd, more) => ({ name: 'exec_command', input: { cmd, login: false, ...more } }),
+    unsandboxed: { sandbox_permissions: 'require_escalated', justification: 'A step' },
   },
   copilot: {
     package: '@github/copilot',

@@ -1,0 +1,35 @@
+import { statSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { diskPath, isInside, lstatIfPresent, realPath } from '@repoyoke/core';
+import type { RawPath, Task, TaskRepo } from '@repoyoke/core';
+
+const SYMLINK_MODE = '120000';
+
+function staysInside(link: string, repo: TaskRepo): boolean {
+  try {
+    // A link to a folder could lead on to another link.
+    return statSync(link).isFile() && isInside(realPath(link), repo.path);
+  } catch {
+    return false;
+  }
+}
+
+async function waysOutOf(repo: TaskRepo): Promise<string[]> {
+  const { tracked, untracked, disposable } = await repo.inventory();
+  const onDisk = (path: RawPath): string => diskPath(repo.path, path).toString();
+  const links = [
+    ...[...tracked].filter(([, { mode }]) => mode === SYMLINK_MODE).map(([path]) => onDisk(path)),
+    ...untracked.map(onDisk).filter((path) => lstatIfPresent(path)?.isSymbolicLink()),
+  ];
+  // Dependency folders are full of links, and are not searched.
+  return [...links.filter((link) => !staysInside(link, repo)), ...disposable.map(onDisk)];
+}
+
+/**
+ * opencode checks a path as it is spelled, so an edit through a symlink can land anywhere. These are the patterns of
+ * such paths. With no shell, the agent cannot add a link.
+ */
+export async function pathsThroughLinks(task: Task): Promise<string[]> {
+  const ways = (await Promise.all(task.repos.map(waysOutOf))).flat();
+  return ways.map((path) => relative(task.project.path, path)).flatMap((path) => [path, join(path, '*')]);
+}
