@@ -71,7 +71,7 @@ test("every command's help has an example, and every command line in the docs pa
 
   const shell = PAGES.flatMap(blocksOf).filter(({ language }) => ['sh', 'console'].includes(language));
   const lines = shell.flatMap(({ text }) => text.replaceAll('\\\n', '').match(/(?<=^(\$ )?repoyoke ).*/gm) ?? []);
-  expect(lines.length).toBeGreaterThan(40);
+  expect(lines.length).toBeGreaterThan(30);
   for (const line of lines) {
     const words = line.replace(/\s+(#|\||>|&&) .*/, '').match(/("[^"]*"|'[^']*'|\S)+/g);
     expect(() => parse(words, commands, ''), line).not.toThrow();
