@@ -6,12 +6,12 @@ import { gitWrapper } from './git-wrapper.js';
 import { expectNothingLeft, read, REPOS } from './state.js';
 
 /** A three-repo run makes fewer git calls than this. A test checks that it does. */
-export const MOST_CALLS = 200;
+export const MOST_CALLS = 130;
 
 /** Every call with `FAULTS=all`; otherwise a seeded sample, one from each stretch of the run. */
 export function callsToTry(count, seed) {
   if (process.env.FAULTS === 'all') return Array.from({ length: MOST_CALLS }, (_, position) => position + 1);
-  const stretch = Math.floor(130 / count);
+  const stretch = Math.floor(MOST_CALLS / count);
   return fc
     .sample(fc.noBias(fc.integer({ min: 1, max: stretch })), { seed, numRuns: count })
     .map((offset, position) => position * stretch + offset);

@@ -7,6 +7,7 @@ type StepEvent = Extract<ProgressEvent, { type: 'step-start' | 'step-end' }>;
 type Redraw = typeof import('log-update').logUpdateStderr;
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+const MOST_UNWRITTEN = 1024 * 1024;
 const FRAME_MS = 100;
 const STEP_WIDTH = 'worktree'.length;
 
@@ -41,7 +42,9 @@ export class Progress {
           );
         return;
       case 'agent':
-        if (!quiet) this.#print(printable(event.text).replaceAll(/^/gm, err.dim(`  ${this.#owner(event.task)}│ `)));
+        // The log has it all, so what a slow reader has no time for need not pile up here.
+        if (!quiet && process.stderr.writableLength < MOST_UNWRITTEN)
+          this.#print(printable(event.text).replaceAll(/^/gm, err.dim(`  ${this.#owner(event.task)}│ `)));
         return;
       case 'task':
         this.#tasks.set(event.task, event.state);

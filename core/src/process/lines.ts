@@ -30,7 +30,9 @@ export class Tail {
   readonly #lines: string[] = [];
 
   add(line: string): void {
-    if (this.#lines.push(line.slice(0, TAIL_LINE_LENGTH)) > TAIL_LINES) this.#lines.shift();
+    // A slice would keep the whole line alive; its clone does not.
+    const kept = line.length > TAIL_LINE_LENGTH ? structuredClone(line.slice(0, TAIL_LINE_LENGTH)) : line;
+    if (this.#lines.push(kept) > TAIL_LINES) this.#lines.shift();
   }
 
   toString(): string {

@@ -78,6 +78,9 @@ export async function supervise(job: Supervision): Promise<Ending> {
     closeSync(log);
   }
   const [exitCode, killedBy] = await exited;
+  // Ctrl-C is an ordinary way to leave an interactive session.
+  if (job.interactive && how === 'exited' && (killedBy === 'SIGINT' || exitCode === 130))
+    return { exitCode: 0, how, detail: 'Ctrl-C' };
   return { exitCode, how, detail: killedBy ?? `exit code ${exitCode}` };
 }
 

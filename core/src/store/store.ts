@@ -45,7 +45,7 @@ export class Store {
   }
 
   stateFolder(id: string): string {
-    return join(this.root, 'tasks', id);
+    return `${this.root}/tasks/${id}`;
   }
 
   recordFile(id: string): string {

@@ -53,6 +53,7 @@ export class Snapshots {
   readonly #source: SnapshotSource;
   readonly #memo = new Memo();
   readonly #scratchFiles: string[] = [];
+  #seeded: { tree: string; entries: Entries } | undefined;
 
   constructor(source: SnapshotSource) {
     this.#source = source;
@@ -99,11 +100,10 @@ export class Snapshots {
     // The real index goes first: if a crash parts the two, its signature is off and the next snapshot compares them.
     if (index !== realIndex()) copyIndex(index, realIndex());
     mkdirSync(join(seedIndex, '..'), { recursive: true });
-    const same = seed.read()?.tree === tree;
-    if (!same) seed.write({ tree: '', real: '' });
+    if (seed.read()?.tree !== tree) seed.write({ tree: '', real: '' });
     copyIndex(index, seedIndex);
     seed.write({ tree, real: statSignature(realIndex()) });
-    this.#memo.clear('start', ...(same ? [] : ['seed']));
+    this.#memo.clear('start');
   }
 
   /** Call it when files may have changed. */
@@ -121,7 +121,7 @@ export class Snapshots {
     return this.#memo.get('start', async () => {
       const { git, realIndex, seedIndex, seed } = this.#source;
       const known = seed.read();
-      const seeded = await this.#memo.get('seed', () => readIndex(git, seedIndex));
+      const seeded = await this.#seedEntries(known?.tree);
       const entries = known?.real === statSignature(realIndex()) ? seeded : await readIndex(git, realIndex());
       const staged = entries === seeded ? [] : diffEntries(seeded, entries);
       if (staged.length === 0) return { index: seedIndex, entries, tree: known?.tree || undefined };
@@ -129,6 +129,21 @@ export class Snapshots {
       await applyToIndex(git, index, staged);
       return { index, entries, tree: undefined };
     });
+  }
+
+  /** After a commit, applying its few changes is quicker than listing a large index again. */
+  async #seedEntries(tree: string | undefined): Promise<Entries> {
+    const { git, seedIndex } = this.#source;
+    if (!tree) return readIndex(git, seedIndex);
+    const last = this.#seeded ?? { tree, entries: await readIndex(git, seedIndex) };
+    const changes = await diffTrees(git, last.tree, tree);
+    const entries = changes.length > 0 ? new Map(last.entries) : last.entries;
+    for (const { rawPath, after } of changes) {
+      if (after) entries.set(rawPath, after);
+      else entries.delete(rawPath);
+    }
+    this.#seeded = { tree, entries };
+    return entries;
   }
 
   /** False when git found nothing to add or remove. */
