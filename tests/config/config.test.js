@@ -63,6 +63,7 @@ test.each([
   ],
   ['repoyoke.config.yaml', 'repos: [{ name: api, path: ~/../api }]'],
   ['.repoyokerc.json', '\ufeff{ "repos": [{ "name": "api", "path": "../api" }] }\r\n'],
+  ['repoyoke.config.json', '{\n  // products\n  "repos": [{ "name": "api", "path": "../api" },],\n}'],
   ['package.json', '\ufeff{ "repoyoke": { "repos": [{ "name": "api", "path": "../api" }] } }'],
   ['repoyoke.config.mjs', 'export default { repos: [{ name: "api", path: "../api" }] };'],
   ['repoyoke.config.cjs', 'module.exports = { repos: [{ name: "api", path: "../api" }] };'],

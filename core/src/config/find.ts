@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import cosmiconfig, { type Loader } from 'cosmiconfig';
 import explorer from 'cosmiconfig/dist/Explorer.js';
+import stripJsonComments from 'strip-json-comments';
 import { isRepoyokeError } from '../errors.ts';
 import { readUserFile, syntaxError } from './data-file.ts';
 
@@ -36,18 +37,17 @@ export async function loadConfigFile(file: string): Promise<FoundConfig> {
 /** Reads JSON, YAML or JS by the file's ending. Undefined for an empty file. */
 export async function loadDataFile(file: string, megabytes: number): Promise<unknown> {
   readUserFile(file, megabytes);
-  const cleaned =
-    (extension: '.json' | '.yaml' | '.js'): Loader =>
-    (path) =>
-      cosmiconfig.defaultLoaders[extension](path, readUserFile(path, megabytes));
-  const script = cleaned('.js');
+  const loaders = cosmiconfig.defaultLoaders;
+  const text = (path: string): string => readUserFile(path, megabytes);
+  const json: Loader = (path) => loaders['.json'](path, stripJsonComments(text(path), { trailingCommas: true }));
+  const yaml: Loader = (path) => loaders['.yaml'](path, text(path));
   // Not `cosmiconfig()`: it runs any `.config/config.js` in the working directory, which an agent may have written.
   const reader = new explorer.Explorer({
     moduleName: NAME,
     searchPlaces: [],
     mergeImportArrays: true,
     transform: (result: unknown) => result,
-    loaders: { '.json': cleaned('.json'), '.js': script, '.cjs': script, '.mjs': script, default: cleaned('.yaml') },
+    loaders: { '.json': json, '.js': loaders['.js'], '.cjs': loaders['.js'], '.mjs': loaders['.js'], default: yaml },
   });
   try {
     return (await reader.load(file))?.config ?? undefined;
