@@ -49,6 +49,15 @@ test('a change to a file is seen long after it was written, whatever git is told
   expectFresh(workspace, 'T-3');
 });
 
+test('a folder that the branch has since dropped does not stay behind empty', async () => {
+  const workspace = await withSpare({ 'old/inner/file': '' });
+  rmSync(join(spareTrees(workspace)[0], 'old/inner/file'));
+  workspace.git('project', 'rm', '-r', 'old');
+  workspace.git('project', 'commit', '--message', 'Drop a folder');
+  await workspace.library.prepare('T-2');
+  expectFresh(workspace, 'T-2');
+});
+
 const CRLF = '*.md text eol=crlf\n';
 
 test.for([
