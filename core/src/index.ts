@@ -12,11 +12,16 @@ export { openProjectWith } from './project.ts';
 export { EXIT_CODES, isRepoyokeError, messageOf, RepoyokeError } from './errors.ts';
 
 // What plugins commonly need, so that each does not write it again.
+export { configFolder, userPath } from './config/locate.ts';
+export { ignoredAmong } from './git/ignore.ts';
 export { DISPOSABLE_FOLDERS } from './git/inventory.ts';
-export { diskPath, displayPath, nulTerminated, parentsOf, rawPathOf } from './git/paths.ts';
-export { countChanges, diffTrees, SUBMODULE_MODE } from './git/trees.ts';
-export { copyIndex, ifPresent, isInside, listFolder, lstatIfPresent, readIfPresent } from './support/files.ts';
-export { realPath, statSignature, writePrivateFile } from './support/files.ts';
-export { Shelf } from './support/shelf.ts';
+export { diskPath, displayPath, isReachable, nulTerminated, parentsOf, rawPathOf } from './git/paths.ts';
+export { shortId } from './git/refs.ts';
+export { readGitConfig, settingOf } from './git/settings.ts';
+export { countChanges, diffTrees, SUBMODULE_MODE, SYMLINK_MODE } from './git/trees.ts';
+export { isProcessAlive } from './process/running.ts';
+export { copyIndex, errorCode, ifPresent, isInside, listFolder, lstatIfPresent } from './support/files.ts';
+export { readIfPresent, realPath, statSignature, writePrivateFile } from './support/files.ts';
+export { isObject } from './support/is-object.ts';
 export { table } from './support/table.ts';
 export { listSome, plural, printable, printableLine, showCommand } from './support/text.ts';

@@ -8,11 +8,11 @@ import type { Runtime } from './runtime.ts';
 import { check as checkTask } from './steps/check.ts';
 import { commit as commitTask } from './steps/commit.ts';
 import { addRepo, prepare as prepareTask } from './steps/prepare.ts';
-import { checkRequest, rememberRequest } from './steps/request.ts';
+import { checkRequest, forgetRequest, rememberRequest } from './steps/request.ts';
 import { accept as acceptFindings, refuseInsideAgent, revert as revertFindings } from './steps/settle.ts';
 import { startTask } from './steps/start.ts';
 import { recordEvidence } from './task/evidence.ts';
-import { assertPrepared, changeTask } from './task/hold.ts';
+import { assertPrepared, changeTask, openTaskToGiveUp } from './task/hold.ts';
 import type { OpenTask } from './task/open-task.ts';
 import { reportOf } from './task/report.ts';
 
@@ -23,7 +23,8 @@ export { runTrial as trial } from './many/trial.ts';
 export { prune } from './removal/prune.ts';
 export { releaseTask as release } from './removal/release.ts';
 export { restoreTask as restore } from './removal/restore.ts';
-export { agent, resume, run } from './run.ts';
+export { agent, resume } from './resume.ts';
+export { run } from './run.ts';
 
 export function prepare(runtime: Runtime, id: string, options: PrepareOptions = {}): Promise<TaskReport> {
   return startTask(runtime, id, { ...options, mustBeUnused: false }, prepareTask);
@@ -58,9 +59,10 @@ export function revert(
 }
 
 export function commit(runtime: Runtime, id: string, options: { message?: string } = {}): Promise<TaskReport> {
-  return withWorktrees(runtime, id, (task) => {
+  return withWorktrees(runtime, id, async (task) => {
     rememberRequest(task, checkRequest(runtime, options, []));
-    return commitTask(task);
+    await commitTask(task);
+    forgetRequest(task);
   });
 }
 
@@ -74,14 +76,18 @@ export async function merge(
   options?: { dryRun?: boolean },
 ): ReturnType<Project['merge']> {
   let plan: LandingPlan[] = [];
-  const report = await withWorktrees(runtime, id, async (task) => void (plan = await land(task, options)));
+  const report = await withWorktrees(runtime, id, async (task) => {
+    plan = await land(task, options);
+    if (!options?.dryRun) forgetRequest(task);
+  });
   return { ...report, plan };
 }
 
 export function remove(runtime: Runtime, id: string, { force = false } = {}): Promise<TaskReport> {
-  return changeTask(runtime, id, async (task) => {
+  const removeIfLive = async (task: OpenTask): Promise<void> => {
     if (task.record.step !== null) await removeTask(task, { force });
-  });
+  };
+  return changeTask(runtime, id, removeIfLive, openTaskToGiveUp);
 }
 
 export async function withCheckedTask<Result>(

@@ -40,11 +40,11 @@ export function projectOf(runtime: Runtime): Project {
 
     status: async (...args) => (await status()).taskStatus(runtime, ...args),
     list: async (options) => (await status()).listTasks(runtime, options),
-    diff: async (id) => (await import('./inspect/diff.ts')).taskDiff(runtime, id),
+    diff: async (...args) => (await import('./inspect/diff.ts')).taskDiff(runtime, ...args),
     doctor: async () => (await import('./inspect/doctor.ts')).doctor(runtime),
     plugins: () => structuredClone(runtime.reports),
     async sources() {
-      const { inspectRepo } = await import('./steps/inspect.ts');
+      const { inspectRepo } = await import('./steps/source-repo.ts');
       const { config, store } = runtime;
       store.claim(config.project.source);
       return mapConcurrently([...config.repos, config.project], (repo) => inspectRepo(runtime, repo));

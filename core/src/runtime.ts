@@ -1,7 +1,14 @@
 import { existsSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import type { FoundConfig } from './config/find.ts';
-import { enclosingTask, inUserCheckout, repositoryAround, userPath, type EnclosingTask } from './config/locate.ts';
+import {
+  enclosingTask,
+  inUserCheckout,
+  repositoryAround,
+  userPath,
+  workingFolder,
+  type EnclosingTask,
+} from './config/locate.ts';
 import { checkConfig, checkResolvedRepos, CONFIG_HINTS, folderOfConfig, resolveConfig } from './config/resolve.ts';
 import type { ConfigInput, ConfigOrigin } from './config/resolve.ts';
 import { throwProblems } from './config/validate.ts';
@@ -14,10 +21,11 @@ import type { ProgressEvent } from './contract/report.ts';
 import { createGit, type GitBinding } from './git/runner.ts';
 import { applyPlugins, type PluginHost, type Services } from './plugins/host.ts';
 import { loadPlugins } from './plugins/load.ts';
-import { isObject, parsePluginFlag, type PluginRequest } from './plugins/specs.ts';
+import { parsePluginFlag, type PluginRequest } from './plugins/specs.ts';
 import { scrubEnvironment } from './process/environment.ts';
 import { Store } from './store/store.ts';
 import { foldersUpFrom, isInside, realPath } from './support/files.ts';
+import { isObject } from './support/is-object.ts';
 
 /** A project with its config read and its plugins applied: all that the steps of a task need. */
 export interface Runtime extends PluginHost {
@@ -27,36 +35,45 @@ export interface Runtime extends PluginHost {
   currentTask: string | undefined;
   abort: AbortSignal | undefined;
   emit(event: ProgressEvent): void;
-  git(cwd: string, binding?: Pick<GitBinding, 'place' | 'overrides'>): Git;
-  /** The same project with more `--plugin` flags, which lose against the ones it was opened with. */
-  withFlags(flags: string[]): Promise<Runtime>;
+  git(cwd: string, binding?: Omit<GitBinding, 'cwd' | 'env' | 'debug'>): Git;
+  /** By `--config`, and not found by a search. */
+  isConfigNamed: boolean;
+  /** The same project as a task remembers it. Those flags lose against the ones that it was opened with. */
+  reopen(remembered: Remembered): Promise<Runtime>;
+}
+
+interface Remembered {
+  configFile: string | null;
+  flags: string[];
 }
 
 export async function createRuntime(
   builtins: Plugin[],
   options: ProjectOptions,
-  earlierFlags: string[] = [],
+  earlier?: Remembered & { store: Store },
 ): Promise<Runtime> {
   const env = scrubEnvironment(options.env ?? process.env);
-  const cwd = realPath(resolve(options.cwd ?? '.'));
+  const cwd = workingFolder(options.cwd);
   const task = enclosingTask(cwd);
-  const { top, found } = await findProject(cwd, task, options.config && userPath(options.config, cwd, env));
+  const named = options.config ? userPath(options.config, cwd, env) : (earlier?.configFile ?? undefined);
+  const { top, found } = await findProject(cwd, task, named);
   const origin: ConfigOrigin = { top, file: found?.file ?? null, env };
 
   const { input, problems } = await checkConfig(found);
   const requests = [
     ...configRequests(input, origin),
-    ...callerRequests([...earlierFlags, ...(options.plugins ?? [])], cwd),
+    ...callerRequests([...(earlier?.flags ?? []), ...(options.plugins ?? [])], cwd),
   ];
   const plugins = await loadPlugins(builtins, requests, env);
   throwProblems([...problems, ...plugins.problems], CONFIG_HINTS);
 
   const emit = (event: ProgressEvent): void => options.onProgress?.(event);
   const debug = (text: string): void => emit({ type: 'debug', text });
-  const settle = (repos: ConfigInput['repos'] = []): Pick<Runtime, 'config' | 'store'> => {
+  const withRepos = (repos: ConfigInput['repos'] = []): Pick<Runtime, 'config' | 'store'> => {
     const config = resolveConfig(input, repos, origin);
     // A task stays where it was made, even if the config has since named another base.
-    if (task?.owner.project === top) config.worktree_base = task.store.base;
+    const home = earlier?.store ?? (task?.owner.project === top ? task.store : undefined);
+    if (home) config.worktree_base = home.base;
     for (const { plugin, options: given, source } of plugins.enabled) {
       if (source === 'built-in' && Object.keys(given).length > 0) config.plugins[plugin.name] = given;
     }
@@ -64,7 +81,7 @@ export async function createRuntime(
     return { config, store: new Store(config.worktree_base) };
   };
   const services: Services = {
-    ...settle(input.repos),
+    ...withRepos(input.repos),
     env,
     emit,
     git: (folder, binding) => createGit({ cwd: folder, ...binding, env, debug }),
@@ -74,14 +91,15 @@ export async function createRuntime(
   if (host.hooks.resolveRepos.taps.length > 0) {
     const repos = await host.hooks.resolveRepos.promise(structuredClone(input.repos ?? []), { project: top });
     await checkResolvedRepos(repos);
-    Object.assign(services, settle(repos));
+    Object.assign(services, withRepos(repos));
   }
   return {
     ...services,
     ...host,
     currentTask: task?.store.base === services.store.base ? task.id : undefined,
     abort: options.signal,
-    withFlags: (flags) => createRuntime(builtins, options, flags),
+    isConfigNamed: options.config !== undefined,
+    reopen: (remembered) => createRuntime(builtins, { ...options, cwd }, { ...remembered, store: services.store }),
   };
 }
 

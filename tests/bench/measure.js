@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
-export const BIN = fileURLToPath(new URL('../../plugins/preset/bin.js', import.meta.url));
+export const BIN = fileURLToPath(new URL('../../plugins/preset/bin.cjs', import.meta.url));
 const PEAK_MEMORY = fileURLToPath(new URL('peak-memory.cjs', import.meta.url));
 const LONGEST_DELETION_MS = 120_000;
 

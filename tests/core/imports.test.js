@@ -35,10 +35,10 @@ test('nothing in core below the CLI imports the CLI', () => {
   expect(below.filter(({ specifier }) => specifier.includes('/cli/'))).toEqual([]);
 });
 
-test.each(PLUGINS)("%s imports only core's public entry, the provider kit and what it declares", (name) => {
+test.each(PLUGINS)("%s imports only core's public entry, the two libraries and what it declares", (name) => {
   const { dependencies } = JSON.parse(read(ROOT, 'plugins', name, 'package.json'));
   const allowed = Object.keys(dependencies).filter(
-    (dependency) => !/^@repoyoke\/(?!core$|provider-kit$)/.test(dependency),
+    (dependency) => !/^@repoyoke\/(?!core$|provider-kit$|shelf$)/.test(dependency),
   );
   const isAllowed = ({ specifier, leaves }) =>
     !leaves && (/^(\.|node:)/.test(specifier) || allowed.includes(specifier));

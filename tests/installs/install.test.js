@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
@@ -87,7 +87,12 @@ test.each(Object.keys(SOURCES))('a global install of %s works outside the checko
   expect(read(w.repo('web', 'login.ts'))).toBe('T-1\nT-2\n');
   expectNothingLeft(w, ['api', 'web', 'project']);
 
-  expect(run(join(ROOT, 'node_modules/.bin/tsc'), [], w.repo('app'), w.env)).toBe('');
+  const typecheck = spawnSync(join(ROOT, 'node_modules/.bin/tsc'), {
+    cwd: w.repo('app'),
+    env: w.env,
+    encoding: 'utf8',
+  });
+  expect([typecheck.stdout, typecheck.status]).toEqual(['', 0]);
 });
 
 test('npm start on a fresh clone lands a task in three repos', { timeout: 900_000 }, () => {

@@ -42,13 +42,14 @@ export async function main(argv: string[], product: Product): Promise<number> {
 }
 
 export function coreCommands(session: Session): CommandDefinition[] {
-  return [
-    ...workCommands(session),
-    ...cleanUpCommands,
-    ...manyCommands,
-    ...lookCommands(session),
-    ...setUpCommands(session),
-  ];
+  const groups = {
+    'Do a task': workCommands(session),
+    'Look at it': lookCommands(session),
+    'Clean up': cleanUpCommands,
+    'Many tasks': manyCommands,
+    'Set up': setUpCommands(session),
+  };
+  return Object.entries(groups).flatMap(([group, commands]) => commands.map((command) => ({ ...command, group })));
 }
 
 async function dispatch(

@@ -55,6 +55,8 @@ export function parse(argv: string[], commands: CommandDefinition[], version: st
   const program = withOptions(new Command('repoyoke'), GLOBAL_FLAGS)
     .description('One task, several git repositories, any coding agent.')
     .version(version, '--version', 'print the version')
+    .commandsGroup('More:')
+    .helpCommand('help [command]', "Show help, with the commands of the project's plugins")
     .exitOverride()
     .configureOutput({ writeOut: collect, writeErr: collect, outputError() {} })
     .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
@@ -65,7 +67,11 @@ export function parse(argv: string[], commands: CommandDefinition[], version: st
     .hook('preSubcommand', (_program, command) => void (current += ` ${command.name()}`));
 
   for (const definition of commands) {
-    const command = program.command(definition.name).description(definition.summary);
+    const command = program
+      .command(definition.name)
+      .description(definition.summary)
+      .aliases(definition.aliases ?? [])
+      .helpGroup(`${definition.group ?? 'More'}:`);
     for (const name of definition.arguments ?? []) command.argument(name);
     withOptions(command, definition.options ?? [])
       .addHelpText('after', `\nExample:\n  ${definition.example}`)

@@ -3,8 +3,9 @@ import type { AgentRun, Usage } from '../contract/agent.ts';
 import type { LandingPlan } from '../contract/project.ts';
 import type { Change, RepoReport, TaskReport } from '../contract/report.ts';
 import { shortId } from '../git/refs.ts';
+import { lstatIfPresent } from '../support/files.ts';
 import { table } from '../support/table.ts';
-import { plural, printable, printableLine } from '../support/text.ts';
+import { plural, printable, printableLine, showCommand } from '../support/text.ts';
 import { nextLine, out, paintState, paragraphs } from './style.ts';
 
 const MOST_ROWS = 30;
@@ -14,7 +15,7 @@ export function renderOutcome(report: TaskReport, { failed = false } = {}): stri
   const { result } = report.records;
   const ending = [
     result && (failed || report.step === null) && `${out.dim('result:')} ${result}`,
-    !failed && nextLine(report.next),
+    !failed && nextLine(report.next ?? wayOut(report)),
   ];
   return paragraphs(
     `${headline(report)}\n${repoTable(report)}`.trimEnd(),
@@ -114,6 +115,12 @@ export function usageSummary(runs: AgentRun[]): string {
   return [...parts, total('premium_requests') && plural(total('premium_requests'), 'premium request')]
     .filter(Boolean)
     .join(', ');
+}
+
+/** The shell that ran the command may be standing in a worktree that is now gone. */
+function wayOut({ repos: [project] }: TaskReport): string | null {
+  const isStranded = lstatIfPresent(process.env.PWD ?? '.') === undefined;
+  return isStranded && project ? showCommand(['cd', project.source]) : null;
 }
 
 function headline({ task, state, step }: TaskReport): string {

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { CommandInput, CommandOutput } from '../contract/command.ts';
 import type { Task, TaskRepo } from '../contract/task.ts';
 import { RepoyokeError } from '../errors.ts';
+import { argvOf } from '../process/exec.ts';
 import { lstatIfPresent, writePrivateFile } from '../support/files.ts';
 import { didYouMean, printable, showCommand } from '../support/text.ts';
 import { argument } from './session.ts';
@@ -10,7 +11,7 @@ import { err, out } from './style.ts';
 export async function showDiff({ project, options, json }: CommandInput, id: string): Promise<CommandOutput> {
   const report = options.stat || json ? await project.status(id, { changes: true }) : undefined;
   if (options.stat) return { data: report!, text: (await import('./render.ts')).renderStat(report!.changes) };
-  const patch = await project.diff(id);
+  const patch = await project.diff(id, { binary: !json && !process.stdout.isTTY });
   // A pipe gets the exact bytes, for `git apply`. A terminal gets nothing that could steer it.
   return {
     data: { ...report, patch: json ? patch.toString() : '' },
@@ -40,8 +41,9 @@ export async function runInEach(input: CommandInput): Promise<CommandOutput> {
     .flat()
     .filter((word) => word !== undefined)
     .slice(0, -rest.length);
-  const [command, ...commandArgs] = rest;
-  if (command === undefined || before.length > 1) {
+  // One word alone is a shell line, as in `validate`.
+  const { command, args: commandArgs } = argvOf(rest.length === 1 ? rest[0]! : rest);
+  if (rest.length === 0 || before.length > 1) {
     throw new RepoyokeError('usage', 'The command goes after --.', {
       hints: ['repoyoke foreach <task> -- git status --short'],
     });

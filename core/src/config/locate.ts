@@ -1,10 +1,11 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Environment } from '../contract/agent.ts';
+import type { Config } from '../contract/config.ts';
 import { RepoyokeError } from '../errors.ts';
 import type { TaskRecord } from '../store/record.ts';
 import { Store, type BaseRecord } from '../store/store.ts';
-import { foldersUpFrom, isInside, realPath } from '../support/files.ts';
+import { foldersUpFrom, ifPresent, isInside, realPath } from '../support/files.ts';
 
 export interface EnclosingTask {
   id: string;
@@ -53,4 +54,17 @@ export function userPath(path: string, from: string, env: Environment): string {
     from,
     path.replace(/^~(?=\/|$)/, () => env.HOME ?? '~'),
   );
+}
+
+export function workingFolder(cwd = '.'): string {
+  const folder = ifPresent(() => realpathSync.native(cwd));
+  if (folder) return folder;
+  throw new RepoyokeError('usage', 'The working directory no longer exists, as after its task was removed.', {
+    hints: ["Change to your project's checkout."],
+  });
+}
+
+/** Where relative paths in the config start. It is in the user's checkout. */
+export function configFolder({ file, project }: Config): string {
+  return file ? dirname(file) : project.source;
 }

@@ -30,6 +30,10 @@ export interface CommandDefinition {
   name: string;
   /** As commander spells them: `<task>`, `[task]`, `<finding...>`. */
   arguments?: string[];
+  /** Other names that people may try. */
+  aliases?: string[];
+  /** Its heading in `--help`. */
+  group?: string;
   summary: string;
   options?: CommandOption[];
   example: string;

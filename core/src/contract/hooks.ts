@@ -47,8 +47,8 @@ export interface RepoRequest {
 export interface SetupRequest extends RepoRequest {
   /** Runs a command in the worktree, logged and recorded. If it fails, so does set-up. */
   run(command: CommandSpec, options?: { env?: Record<string, string> }): Promise<void>;
-  /** Says that this tap changed no tracked file and added no unignored one. If all do, core saves a scan. */
-  leftSourcesAlone(): void;
+  /** Says that this tap wrote no more than this. If every tap does, core need not scan the worktree for the rest. */
+  wroteOnly(what: 'nothing' | 'ignored files'): void;
 }
 
 export interface BaselineRequest extends RepoRequest {

@@ -119,8 +119,8 @@ export interface Project {
   status(id: string, options?: { changes?: boolean }): Promise<TaskReport>;
   /** Unfinished tasks; with `all`, finished ones too. */
   list(options?: { all?: boolean; changes?: boolean }): Promise<TaskReport[]>;
-  /** One patch over all repos, with each product's paths under its name. */
-  diff(id: string): Promise<Buffer>;
+  /** One patch over all repos, with each repo's paths under its name. With `binary`, `git apply` takes all of it. */
+  diff(id: string, options?: { binary?: boolean }): Promise<Buffer>;
   doctor(): Promise<Diagnosis[]>;
   plugins(): PluginReport[];
   /** The user's repositories, products first. */

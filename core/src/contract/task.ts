@@ -77,6 +77,8 @@ export interface FindingInput {
   /** A file's path may stand here too. */
   subject?: string;
   message: string;
+  /** For the guard's own `revertFinding` tap, which gets it back. */
+  reason?: string;
   /**
    * Names the exact content objected to: `accept` holds only while it stays the same. For a changed file it defaults
    * to the file's mode and blob, otherwise to the message.
@@ -91,6 +93,7 @@ export interface Finding {
   id: string;
   guard: string;
   message: string;
+  reason?: string;
   repo: string;
   /** `file` for a path, `state` for anything else, `crash` when the guard itself failed. */
   kind: 'file' | 'state' | 'crash';

@@ -1,4 +1,5 @@
 import type { RawPath } from '../contract/git.ts';
+import { lstatIfPresent } from '../support/files.ts';
 
 /** For people and patterns. Bytes that are not UTF-8 do not survive it. */
 export function displayPath(path: RawPath): string {
@@ -24,4 +25,9 @@ export function parentsOf(path: RawPath): RawPath[] {
   const parents: RawPath[] = [];
   for (let end = path.indexOf('/'); end !== -1; end = path.indexOf('/', end + 1)) parents.push(path.slice(0, end));
   return parents;
+}
+
+/** False when a link or a file stands where a folder above the path should be, which could lead out of `root`. */
+export function isReachable(root: string, path: RawPath): boolean {
+  return parentsOf(path).every((parent) => lstatIfPresent(diskPath(root, parent))?.isDirectory() ?? true);
 }

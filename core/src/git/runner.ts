@@ -9,7 +9,9 @@ export interface GitBinding {
   cwd: string;
   /** Already free of git's repository variables. */
   env: Environment;
-  /** Variables that say where the repository is. It may throw, to refuse the call. */
+  /** Throws to refuse a call. */
+  beforeEach?(): void;
+  /** Variables that say where the repository is. */
   place?(): Environment;
   /** Settings and variables for every call, worked out when first needed. */
   overrides?(): Promise<GitOptions>;
@@ -41,13 +43,13 @@ const NOTHING = Buffer.alloc(0);
 /** The one git runner. */
 export function createGit(binding: GitBinding): Git {
   async function attempt(args: string[], options: GitOptions = {}): Promise<GitResult> {
-    const place = binding.place?.();
+    binding.beforeEach?.();
     const overrides = await binding.overrides?.();
     const settings = { ...SAFE_SETTINGS, ...overrides?.config, ...options.config };
     const env = {
       ...binding.env,
       ...SAFE_ENV,
-      ...place,
+      ...binding.place?.(),
       ...overrides?.env,
       ...settingsAsEnv(settings),
       ...options.env,

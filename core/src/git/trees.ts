@@ -5,6 +5,7 @@ export type Entries = Map<RawPath, TreeEntry>;
 
 const DIFF = ['diff-tree', '-r', '-z', '--raw', '--no-renames', '--no-abbrev', '--ignore-submodules=none'];
 
+export const SYMLINK_MODE = '120000';
 export const SUBMODULE_MODE = '160000';
 
 export function sameEntry(a: TreeEntry | null | undefined, b: TreeEntry | null | undefined): boolean {

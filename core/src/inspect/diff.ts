@@ -1,9 +1,10 @@
 import type { Change } from '../contract/report.ts';
 import { displayPath } from '../git/paths.ts';
 import type { Runtime } from '../runtime.ts';
-import { describeChanges, followBase } from '../steps/guards.ts';
 import type { TaskRecord } from '../store/record.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
+import { followBase } from '../task/base.ts';
+import { describeChanges } from '../task/changes.ts';
 import { OpenTask } from '../task/open-task.ts';
 import type { Worktree } from '../task/worktree.ts';
 
@@ -16,7 +17,7 @@ export function liveChanges(runtime: Runtime, record: TaskRecord): Promise<Chang
 }
 
 /** One patch, which applies in a folder that holds the repos side by side under their names. */
-export async function taskDiff(runtime: Runtime, id: string): Promise<Buffer> {
+export async function taskDiff(runtime: Runtime, id: string, { binary = false } = {}): Promise<Buffer> {
   const record = runtime.store.require(id);
   const patches = await eachTree(runtime, record, async (repo, tree) => {
     const prefix = record.flat ? '' : `${repo.name}/`;
@@ -28,6 +29,7 @@ export async function taskDiff(runtime: Runtime, id: string): Promise<Buffer> {
       '-r',
       '-p',
       '--find-renames',
+      ...(binary ? ['--binary'] : []),
       `--src-prefix=a/${prefix}`,
       `--dst-prefix=b/${prefix}`,
       repo.base,

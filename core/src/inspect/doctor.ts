@@ -4,7 +4,7 @@ import type { Diagnosis } from '../contract/hooks.ts';
 import { asRepoyokeError } from '../errors.ts';
 import { RESCUE_DAYS } from '../removal/rescue.ts';
 import type { Runtime } from '../runtime.ts';
-import { checkWorkable, inspectRepo } from '../steps/inspect.ts';
+import { checkWorkable, inspectRepo } from '../steps/source-repo.ts';
 import { chooseProvider } from '../steps/provider.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { listFolder } from '../support/files.ts';

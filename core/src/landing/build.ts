@@ -1,6 +1,6 @@
 import type { TaskReport } from '../contract/report.ts';
 import { updateRefs } from '../git/refs.ts';
-import { taskMessage, writeCommit, writeRecordBlobs } from '../steps/commits.ts';
+import { taskMessage, writeCommit, writeRecordBlobs } from '../steps/write-commit.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { recordEvidence } from '../task/evidence.ts';
 import type { OpenTask } from '../task/open-task.ts';

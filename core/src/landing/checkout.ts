@@ -5,10 +5,11 @@ import type { Git } from '../contract/git.ts';
 import { RepoyokeError } from '../errors.ts';
 import { gitFolderOf, operationIn, operationOnBranch } from '../git/git-folders.ts';
 import { displayPath } from '../git/paths.ts';
-import { branchRef, readRef } from '../git/refs.ts';
+import { branchRef } from '../git/refs.ts';
 import { diffTrees } from '../git/trees.ts';
 import { listCheckouts, withWorktreeList } from '../git/worktrees.ts';
 import { listSome } from '../support/text.ts';
+import { readIntegrationTip } from '../task/base.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import type { Worktree } from '../task/worktree.ts';
 import { findObstacles } from './obstacles.ts';
@@ -33,18 +34,6 @@ export async function readDestination(repo: Worktree): Promise<Destination> {
   );
   const commit = checkouts[0]?.commit ?? (await readIntegrationTip(repo));
   return { repo, branch: repo.integrationBranch, commit, checkouts: checkouts.map(({ path }) => path) };
-}
-
-export async function readIntegrationTip(repo: Worktree): Promise<string> {
-  const tip = await readRef(repo.sourceGit, repo.integrationRef);
-  if (tip) return tip.commit;
-  throw new RepoyokeError(
-    'refused',
-    `${repo.name}: the integration branch ${repo.integrationBranch} no longer exists.`,
-    {
-      hints: [`git -C ${repo.source} branch ${repo.integrationBranch} <commit>`],
-    },
-  );
 }
 
 /** Refuses unless the branch can go to `tree` without harm to any checkout of it. */

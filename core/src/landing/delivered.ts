@@ -1,13 +1,34 @@
 import { contains, holdsChangesOf, type Tip } from '../git/refs.ts';
+import { writeCommit } from '../steps/write-commit.ts';
+import type { OpenTask } from '../task/open-task.ts';
 import type { Worktree } from '../task/worktree.ts';
 
 /** Whether the integration branch, at `target`, has all the work up to `tip`. The plan and the result are not work. */
 export async function isDelivered(repo: Worktree, tip: Tip, target: string | undefined): Promise<boolean> {
+  // Once a repo has landed, work is what differs from that landing: going back to the base is a change too.
+  const landedTip = await lastLandedTip(repo, target);
+  const since = landedTip ?? repo.base;
+  if (tip.commit === since || (await repo.changesBetween(since, tip.tree)).length === 0) return true;
+  if (target === undefined || target === repo.base) return false;
+  return landedTip ? contains(repo.sourceGit, target, tip.commit) : holdsChangesOf(repo.sourceGit, target, tip.commit);
+}
+
+/** The task's commit that `target` has been given. The record knows of a squash, which git's history does not show. */
+export async function lastLandedTip(repo: Worktree, target: string | undefined): Promise<string | undefined> {
   const { landed } = repo.record;
-  if (tip.commit === repo.base) return true;
-  if (target === undefined) return false;
-  // The record knows of a squash even after later commits have changed the same lines.
-  if (landed?.tip === tip.commit && (await contains(repo.sourceGit, target, landed.commit))) return true;
-  if ((await repo.changesBetween(repo.base, tip.tree)).length === 0) return true;
-  return target !== repo.base && holdsChangesOf(repo.sourceGit, target, tip.commit);
+  return landed && target && (await contains(repo.sourceGit, target, landed.commit)) ? landed.tip : undefined;
+}
+
+/**
+ * `target`, to merge with. After a squash it is a commit with the same files that also has the squashed work as a
+ * parent, so that git merges from there. That commit never reaches the integration branch.
+ */
+export async function withSquashAsParent(task: OpenTask, repo: Worktree, target: string): Promise<string> {
+  const squashed = repo.integration === 'squash' ? await lastLandedTip(repo, target) : undefined;
+  if (!squashed) return target;
+  return writeCommit(task, repo, {
+    tree: `${target}^{tree}`,
+    parents: [target, squashed],
+    message: 'Note what was squashed',
+  });
 }

@@ -1,14 +1,15 @@
 import type { LandingPlan } from '../contract/project.ts';
 import { RepoyokeError } from '../errors.ts';
 import { displayPath } from '../git/paths.ts';
-import { contains, mergeTrees, shortId, type Tip } from '../git/refs.ts';
-import { hasWork } from '../steps/check.ts';
+import { contains, mergeTrees, type Tip } from '../git/refs.ts';
+import { hasWorkToLand } from '../steps/check.ts';
 import { askGuards, throwIfBlocked } from '../steps/guards.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { listSome } from '../support/text.ts';
+import { refuseIfRewritten } from '../task/base.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import { readDestination, type Destination } from './checkout.ts';
-import { isDelivered } from './delivered.ts';
+import { isDelivered, lastLandedTip, withSquashAsParent } from './delivered.ts';
 
 /** What one repo would get. Working it out changes nothing. */
 export interface RepoPlan extends Destination {
@@ -63,31 +64,36 @@ export async function describePlan({ repo, action, commit, tree }: RepoPlan): Pr
 
 async function isDue({ repo, commit }: Destination): Promise<boolean> {
   const tip = await repo.tip();
-  if (repo.integration === 'branch') return repo.record.landed?.tip !== tip.commit && hasWork(repo);
+  if (repo.integration === 'branch') return hasWorkToLand(repo);
+  // The user may have taken a landing back out.
+  if (!(await lastLandedTip(repo, commit))) repo.record.landed = null;
   return !(await isDelivered(repo, tip, commit));
 }
 
 async function planRepo(task: OpenTask, destination: Destination, due: boolean): Promise<RepoPlan> {
   const { repo, commit } = destination;
   const tip = await repo.tip();
-  const moved = repo.integration !== 'branch' && commit !== repo.base;
-  const plan = { ...destination, tip, tree: tip.tree, behind: moved, conflicts: [] };
-  if (!due) return { ...plan, action: 'nothing', behind: moved && repo.record.landed?.tip !== tip.commit };
+  const isOwnLanding = repo.record.landed !== null && (await contains(repo.sourceGit, tip.commit, commit));
+  const moved = repo.integration !== 'branch' && commit !== repo.base && !isOwnLanding;
+  const plan = {
+    ...destination,
+    tip,
+    tree: tip.tree,
+    behind: moved && repo.record.landed?.tip !== tip.commit,
+    conflicts: [],
+  };
+  if (!due) return { ...plan, action: 'nothing' };
   if (repo.integration === 'branch') return { ...plan, action: 'keep-branch' };
   const action = repo.integration === 'squash' ? 'squash' : moved ? 'merge' : 'fast-forward';
   if (!moved) return { ...plan, action };
 
-  if (!(await contains(repo.sourceGit, commit, repo.base))) throw rewritten(task, destination);
+  await refuseIfRewritten(task.id, repo, commit);
   // From the user's repo, so that the task's own .gitattributes cannot choose how conflicts are settled.
-  const { tree, conflicts, clean } = await mergeTrees(repo.sourceGit, commit, tip.commit);
+  const { tree, conflicts, clean } = await mergeTrees(
+    repo.sourceGit,
+    await withSquashAsParent(task, repo, commit),
+    tip.commit,
+  );
   const paths = clean ? [] : conflicts.length > 0 ? conflicts.map(displayPath) : ['(a renamed folder)'];
   return { ...plan, action, tree, conflicts: paths.map((path) => repo.label(path)) };
-}
-
-function rewritten({ id }: OpenTask, { repo, branch }: Destination): RepoyokeError {
-  const message = `${repo.name}: ${branch} no longer has ${shortId(repo.base)}, which ${id} started from. Landing would bring that commit back.`;
-  return new RepoyokeError('refused', message, {
-    reason: 'rewritten',
-    hints: [`git -C ${repo.path} rebase --onto ${branch} ${shortId(repo.base)}`, `repoyoke resume ${id}`],
-  });
 }

@@ -3,26 +3,31 @@ import { displayPath } from '../git/paths.ts';
 import { contains, mergeTrees } from '../git/refs.ts';
 import { gitFailure } from '../git/runner.ts';
 import { diffTrees } from '../git/trees.ts';
+import { Rescue } from '../removal/rescue.ts';
 import { guard } from '../steps/check.ts';
 import { commit, syncMessage } from '../steps/commit.ts';
-import { writeCommit } from '../steps/commits.ts';
-import { followBase, runGuards } from '../steps/guards.ts';
+import { writeCommit } from '../steps/write-commit.ts';
+import { runGuards } from '../steps/guards.ts';
 import { putBack } from '../steps/put-back.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { listSome } from '../support/text.ts';
+import { followBase, readIntegrationTip, refuseIfRewritten } from '../task/base.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import type { Worktree } from '../task/worktree.ts';
-import { fastForward, readIntegrationTip, refuseIfInTheWay } from './checkout.ts';
+import { fastForward, refuseIfInTheWay } from './checkout.ts';
+import { withSquashAsParent } from './delivered.ts';
+import { reconcile } from './journal.ts';
 
 interface Incoming {
   repo: Worktree;
   commit: string;
-  /** Undefined when the task's branch can simply move up to `commit`. */
+  /** Undefined when the task's branch has nothing of its own, and can simply move to `commit`. */
   merged?: { tree: string; clean: boolean; conflicts: string[] };
 }
 
 /** Commits pending work, then merges each integration branch into the task's. */
 export async function sync(task: OpenTask): Promise<void> {
+  await reconcile(task);
   await commit(task, () => guard(task, { ignoreTargets: true }));
   await takeIn(task, task.repos);
   await runGuards(task);
@@ -51,7 +56,7 @@ export async function takeIn(task: OpenTask, repos: readonly Worktree[]): Promis
     'conflict',
     `The merge has conflicts in ${listSome(conflicts, 20)}. They are in the task's worktrees only.`,
     {
-      reason: 'markers',
+      reason: 'unresolved',
       hints: [
         `Resolve them under ${task.folder}, or leave them to the agent. Either way:`,
         `repoyoke resume ${task.id}`,
@@ -63,10 +68,14 @@ export async function takeIn(task: OpenTask, repos: readonly Worktree[]): Promis
 async function prepareMerge(task: OpenTask, repo: Worktree): Promise<Incoming | undefined> {
   const target = await readIntegrationTip(repo);
   const tip = await repo.tip();
-  if (target === repo.base || (await contains(repo.git, tip.commit, target))) return undefined;
-  const merged = (await contains(repo.git, target, tip.commit))
-    ? undefined
-    : await mergeTrees(repo.sourceGit, tip.commit, target);
+  // A repo that has landed has nothing left to merge, and keeps its record of what it changed.
+  if (target === repo.base || repo.record.landed?.tip === tip.commit) return undefined;
+  const hasOwnCommits = tip.commit !== repo.base;
+  if (hasOwnCommits) await refuseIfRewritten(task.id, repo, target);
+  if (hasOwnCommits && (await contains(repo.git, tip.commit, target))) return undefined;
+  const theirs = await withSquashAsParent(task, repo, target);
+  const mustMerge = hasOwnCommits && !(await contains(repo.git, theirs, tip.commit));
+  const merged = mustMerge ? await mergeTrees(repo.sourceGit, tip.commit, theirs) : undefined;
   const tree = merged?.tree ?? target;
 
   // What set-up made of a file gives way to the incoming version.
@@ -74,13 +83,17 @@ async function prepareMerge(task: OpenTask, repo: Worktree): Promise<Incoming | 
   const overlap = (await diffTrees(repo.git, tip.tree, tree))
     .map(({ rawPath }) => rawPath)
     .filter((path) => Object.hasOwn(bySetup, path));
+  const rescue = new Rescue(task);
+  for (const path of overlap) rescue.copy(repo, path);
   if (overlap.length > 0) await putBack(repo, tip.tree, new Set(overlap));
   await refuseIfInTheWay(task, { repo, branch: repo.branch, commit: tip.commit, checkouts: [repo.path] }, tree);
-  return { repo, commit: target, merged };
+  return { repo, commit: merged ? theirs : target, merged };
 }
 
 async function merge(task: OpenTask, { repo, commit: theirs, merged }: Incoming): Promise<void> {
-  if (!merged) return fastForward(repo.git, repo.branch, theirs);
+  // Not a fast-forward, so that a repo with no work follows a branch that was rewritten too.
+  if (!merged)
+    return void (await repo.git.bytes(['reset', '--quiet', '--keep', '--no-recurse-submodules', theirs, '--']));
   if (merged.clean) {
     const parents = [(await repo.tip()).commit, theirs];
     const made = await writeCommit(task, repo, { tree: merged.tree, parents, message: syncMessage(repo) });

@@ -1,10 +1,10 @@
 import { throwProblems } from '../config/validate.ts';
 import type { BatchTask } from '../contract/project.ts';
 import { asRepoyokeError } from '../errors.ts';
-import { describeRun } from '../run.ts';
 import type { Runtime } from '../runtime.ts';
 import { chooseProducts } from '../steps/plan-repos.ts';
 import { chooseProvider } from '../steps/provider.ts';
+import { checkRun } from '../steps/request.ts';
 import { taskIdProblem } from '../store/store.ts';
 import { didYouMean } from '../support/text.ts';
 
@@ -28,7 +28,7 @@ export async function planBatch(runtime: Runtime, tasks: BatchTask[]): Promise<P
     for (const need of task.needs)
       if (!ids.includes(need)) found.push(`it needs "${need}", which is not in the batch.${didYouMean(need, ids)}`);
     try {
-      await describeRun(runtime, task.id, task);
+      await checkRun(runtime, 'any', task);
       const kept = [runtime.config.project, ...chooseProducts(runtime.config, task.repos ?? null)].find(
         (repo) => repo.integration === 'branch',
       );

@@ -1,10 +1,10 @@
 import type { BatchReport, Project } from '../contract/project.ts';
 import { asRepoyokeError, RepoyokeError } from '../errors.ts';
-import { describeRun, run } from '../run.ts';
+import { run } from '../run.ts';
 import type { Runtime } from '../runtime.ts';
-import { inspectRepo } from '../steps/inspect.ts';
+import { inspectRepo } from '../steps/source-repo.ts';
 import { chooseProducts } from '../steps/plan-repos.ts';
-import { checkTaskId } from '../store/store.ts';
+import { checkRun } from '../steps/request.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { summarise } from './batch.ts';
 
@@ -23,10 +23,7 @@ export async function runTrial(
     task: `${id}-${provider.replaceAll(/[^\w-]+/g, '-')}`,
     request: { ...options, provider, merge: false },
   }));
-  for (const { task, request } of entrants) {
-    checkTaskId(task);
-    await describeRun(runtime, task, request);
-  }
+  for (const { task, request } of entrants) await checkRun(runtime, task, request);
   const configs = [...chooseProducts(runtime.config, options.repos ?? null), runtime.config.project];
   const repos = await mapConcurrently(configs, (config) => inspectRepo(runtime, config));
   const startFrom = new Map(repos.map(({ name, tip, tree }) => [name, { commit: tip, tree }]));

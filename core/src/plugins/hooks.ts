@@ -3,7 +3,7 @@ import { AsyncSeriesBailHook, AsyncSeriesHook, AsyncSeriesWaterfallHook, SyncWat
 import type { CheckRequest, Hooks } from '../contract/hooks.ts';
 import type { FindingInput } from '../contract/task.ts';
 import { isRepoyokeError, messageOf, RepoyokeError } from '../errors.ts';
-import { isObject } from './specs.ts';
+import { isObject } from '../support/is-object.ts';
 
 /** What core passes to `checkProtected`. Each guard gets a copy whose `report` carries its name. */
 export interface CollectingCheck extends Omit<CheckRequest, 'report'> {

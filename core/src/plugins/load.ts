@@ -4,7 +4,8 @@ import type { Environment } from '../contract/agent.ts';
 import type { PluginOptions } from '../contract/config.ts';
 import { API_VERSION, type Plugin } from '../contract/plugin.ts';
 import { messageOf } from '../errors.ts';
-import { findPluginFile, isObject, type PluginRequest } from './specs.ts';
+import { isObject } from '../support/is-object.ts';
+import { findPluginFile, type PluginRequest } from './specs.ts';
 
 export interface LoadedPlugin {
   plugin: Plugin;

@@ -6,6 +6,7 @@ import type { Environment } from '../contract/agent.ts';
 import type { PluginOptions } from '../contract/config.ts';
 import type { Plugin } from '../contract/plugin.ts';
 import { messageOf, RepoyokeError } from '../errors.ts';
+import { isObject } from '../support/is-object.ts';
 import { didYouMean } from '../support/text.ts';
 
 /** A plugin that the config, a flag or a library caller asks for. */
@@ -38,11 +39,7 @@ export function parsePluginFlag(flag: string, folder: string): PluginRequest {
   return { spec, options: value, origin, folder };
 }
 
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-export function isPath(spec: string): boolean {
+function isPath(spec: string): boolean {
   return /^(\.{1,2}\/|\/|~\/)|^[^@].*\.[cm]?js$/.test(spec);
 }
 

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, listFolder, removeFile, removeIfEmpty } from '../support/files.ts';
-import { startTimeOf } from './table.ts';
+import { startTimeOf } from './running.ts';
 
 // A lock is a folder with one file in it, named after the process that holds it. A rename onto a missing or empty
 // folder succeeds for exactly one process. Taking over from a dead holder removes that holder's file by name, so it

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { findProcesses, signal, startTimeOf } from './table.ts';
+import { findProcesses, signal, startTimeOf } from './running.ts';
 
 export const MARKER_VARIABLE = 'REPOYOKE_RUN';
 

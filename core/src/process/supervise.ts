@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '../contract/agent.ts';
 import { readLines } from './lines.ts';
 import { MARKER_VARIABLE, stopProcesses, type ProcessTrace } from './stop.ts';
-import { signal, startTimeOf } from './table.ts';
+import { signal, startTimeOf } from './running.ts';
 
 export interface Supervision {
   command: string;

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RawPath } from '../contract/git.ts';
 import { messageOf } from '../errors.ts';
+import { DISPOSABLE_FOLDERS } from '../git/inventory.ts';
 import { diskPath, displayPath, parentsOf, rawPathOf } from '../git/paths.ts';
 import { readRefs, upstreamHoldsChangesOf, type Tip } from '../git/refs.ts';
 import { diffTrees, SUBMODULE_MODE } from '../git/trees.ts';
@@ -21,6 +22,8 @@ export interface Holdings {
   keepBranch: boolean;
   /** Ignored files that were made or edited since set-up. They are rescued, and block nothing. */
   leftovers: RawPath[];
+  /** What set-up changed. It is rescued without a word, in case a person made the change while set-up ran. */
+  fromSetup: RawPath[];
   /** Git objects that only this worktree or its branch refers to. */
   strays: string[];
   /** The snapshot's index. */
@@ -38,7 +41,7 @@ export function describeWork(holdings: Holdings[]): string[] {
 }
 
 async function assess(repo: Worktree, keepBranches: boolean): Promise<Holdings> {
-  const holdings: Holdings = { repo, work: [], tip: null, keepBranch: false, leftovers: [], strays: [] };
+  const holdings: Holdings = { repo, work: [], tip: null, keepBranch: false, leftovers: [], fromSetup: [], strays: [] };
   if (!existsSync(repo.commonDir)) return { ...holdings, work: [`its repository is no longer at ${repo.source}`] };
 
   const refs = await readRefs(repo.sourceGit, [repo.ref, repo.integrationRef]);
@@ -98,7 +101,10 @@ async function assessFiles(holdings: Holdings, target: string | undefined): Prom
   if (uncommitted.length + stagedOnly.length > 0) strays.push(tree, stagedTree);
 
   const { tracked, untracked, nestedGit } = await repo.inventory();
-  const { untracked: fromSetup = {} } = repo.afterSetup.read() ?? {};
+  const { untracked: fromSetup = {}, changes: setupChanges = {} } = repo.afterSetup.read() ?? {};
+  holdings.fromSetup = Object.keys(setupChanges).filter(
+    (path) => !path.split('/').some((name) => DISPOSABLE_FOLDERS.has(name)),
+  );
   const inSnapshot = new Set((await diffTrees(repo.git, stagedTree, tree)).map(({ rawPath }) => rawPath));
   const isNew = (path: RawPath): boolean =>
     !inSnapshot.has(path) && fromSetup[path] !== statSignature(diskPath(repo.path, path));

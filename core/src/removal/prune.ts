@@ -5,13 +5,13 @@ import { branchRef, holdsChangesOf, updateRefs, upstreamHoldsChangesOf } from '.
 import { listCheckouts, withWorktreeList } from '../git/worktrees.ts';
 import { operationOnBranch } from '../git/git-folders.ts';
 import type { Runtime } from '../runtime.ts';
-import { inspectRepo, type InspectedRepo } from '../steps/inspect.ts';
+import { inspectRepo, type InspectedRepo } from '../steps/source-repo.ts';
 import type { TaskRecord } from '../store/record.ts';
 import { STATE_FOLDER } from '../store/store.ts';
 import { emptyTrash } from '../store/trash.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { listFolder, removeIfEmpty } from '../support/files.ts';
-import { changesStorage } from '../task/open-task.ts';
+import { changesStorage } from '../task/changes.ts';
 import { BRANCH_PREFIX } from '../task/worktree.ts';
 import { dropRescue, listRescues, RESCUE_DAYS, rescueFolder } from './rescue.ts';
 

@@ -3,7 +3,7 @@ import { waitForLock, type Unlock } from '../process/lock.ts';
 import { stopRecordedProcesses } from '../process/stop.ts';
 import type { Runtime } from '../runtime.ts';
 import { removeFile, writePrivateFile } from '../support/files.ts';
-import { openTask, withTaskLock, workOn } from '../task/hold.ts';
+import { openTaskToGiveUp, withTaskLock, workOn } from '../task/hold.ts';
 import { releaseRequestFile } from '../task/open-task.ts';
 import { removeTask } from './remove.ts';
 
@@ -12,7 +12,7 @@ export function releaseTask(runtime: Runtime, id: string, { resetWorktree = fals
   const { store } = runtime;
   store.require(id);
   const release = async (): Promise<TaskReport> =>
-    workOn(await openTask(runtime, store.require(id)), async (task) => {
+    workOn(await openTaskToGiveUp(runtime, store.require(id)), async (task) => {
       if (task.record.step === null) return;
       task.record.released = true;
       if (resetWorktree) await removeTask(task, { force: true, keepBranches: false });

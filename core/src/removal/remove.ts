@@ -37,7 +37,7 @@ export async function removeTask(task: OpenTask, { force, keepBranches = true }:
     record.removing = false;
     throw new RepoyokeError('refused', [`${task.id} holds work, so nothing was removed.`, ...work].join('\n'), {
       reason: 'holds-work',
-      hints: [`repoyoke resume ${task.id}`, `repoyoke remove ${task.id} --force`],
+      hints: [`repoyoke ${record.released ? 'restore' : 'resume'} ${task.id}`, `repoyoke remove ${task.id} --force`],
     });
   }
 
@@ -57,8 +57,13 @@ export async function removeTask(task: OpenTask, { force, keepBranches = true }:
   finish(task, discard);
 }
 
-async function takeAway(task: OpenTask, rescue: Rescue, { repo, leftovers, strays, index }: Holdings): Promise<void> {
+async function takeAway(
+  task: OpenTask,
+  rescue: Rescue,
+  { repo, leftovers, fromSetup, strays, index }: Holdings,
+): Promise<void> {
   await rescue.pin(repo, strays);
+  for (const path of fromSetup) rescue.copy(repo, path);
   for (const path of leftovers) rescue.move(repo, path);
   if (leftovers.length > 0) {
     const files = listSome(leftovers.map((path) => repo.label(displayPath(path))));

@@ -12,7 +12,7 @@ import type { TaskRecord } from '../store/record.ts';
 import { checkTaskId } from '../store/store.ts';
 import { trash } from '../store/trash.ts';
 import { copyTree, listFolder, lstatIfPresent, movePath } from '../support/files.ts';
-import { openTask, withTaskLock, workOn } from '../task/hold.ts';
+import { changeTask, openTaskToGiveUp, withTaskLock, workOn } from '../task/hold.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import type { Worktree } from '../task/worktree.ts';
 import { SAVED_STATE } from './discard.ts';
@@ -21,10 +21,14 @@ import { dropRescue, listRescues, RESCUE_DAYS, Rescue, rescueFolder, type Manife
 /** These tie a git folder to its worktree, and git has just written them anew. */
 const REGISTRATION_FILES = ['gitdir', 'commondir', 'locked'];
 
-/** Undoes a discard. The record comes back last, so repeating it finishes one that was cut short. */
+/** Undoes a release or a discard. The record comes back last, so repeating it finishes one that was cut short. */
 export function restoreTask(runtime: Runtime, id: string, { from }: { from?: string } = {}): Promise<TaskReport> {
   const { store } = runtime;
   checkTaskId(id);
+  const current = store.read(id);
+  if (!from && current?.released && current.step !== null && !current.removing) {
+    return changeTask(runtime, id, async (task) => void (task.record.released = false));
+  }
   chooseDiscard(runtime, id, from);
   return withTaskLock(runtime, id, async () => {
     const manifest = chooseDiscard(runtime, id, from);
@@ -35,7 +39,7 @@ export function restoreTask(runtime: Runtime, id: string, { from }: { from?: str
     }
     const savedState = join(rescueFolder(store, manifest), SAVED_STATE);
     const record = readStored<TaskRecord>(join(savedState, 'task.json'))!;
-    const task = await openTask(runtime, record);
+    const task = await openTaskToGiveUp(runtime, record);
     const rescue = new Rescue(task, manifest.name);
     await task.eachRepo((repo) => refuseIfTaken(rescue, repo));
     await task.eachRepo((repo) => task.timed('restore', repo, () => restoreWorktree(task, rescue, repo)));

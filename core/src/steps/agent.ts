@@ -144,7 +144,10 @@ async function refuseMissingProgram(task: OpenTask, provider: string, { command,
 
 function agentError({ id }: OpenTask, provider: string, { kind, text, hint }: Failure): RepoyokeError {
   const explanations: Record<AgentFailure, [what: string, next: string]> = {
-    missing: ['could not be started', `Install it, or set plugins.${provider}.command in the config.`],
+    missing: [
+      'could not be started',
+      `Install it or make it executable, or name another program under plugins.${provider} in the config.`,
+    ],
     login: ['is not logged in', `Log in with ${provider} itself.`],
     'rate-limit': ['hit a rate limit', 'Wait for the limit to pass, or choose another --provider or --model.'],
     timeout: ['ran out of time', 'A longer --timeout gives it more.'],

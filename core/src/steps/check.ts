@@ -1,28 +1,56 @@
 import type { Step } from '../contract/report.ts';
 import { RepoyokeError } from '../errors.ts';
-import { mergeHeadsIn } from '../git/git-folders.ts';
-import { displayPath } from '../git/paths.ts';
 import { listSome } from '../support/text.ts';
+import { describeChanges } from '../task/changes.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import { commandFailure } from '../task/run-command.ts';
 import type { Worktree } from '../task/worktree.ts';
+import { refuseOpenConflicts } from './conflicts.ts';
 import { runGuards, throwIfBlocked } from './guards.ts';
 import { hasValidations, runValidations, validationKey } from './validate.ts';
 
+const MOST_VALIDATION_ROUNDS = 3;
+
 /** Guards; if they find nothing, validations; then guards again on whatever those did. */
 export async function check(task: OpenTask): Promise<void> {
-  const { record } = task;
   await guard(task);
-  if (hasValidations(task) && record.validated !== validationKey(task)) {
-    const before = validationKey(task);
+  if (hasValidations(task) && task.record.validated !== validationKey(task)) await validateUntilSettled(task);
+  task.advance(await stepAfterCheck(task));
+}
+
+/**
+ * A pass counts for the files that it started from. If they have changed by its end, whoever changed them, it runs
+ * again. Only files that every run rewrites, such as a report, are taken as they are.
+ */
+async function validateUntilSettled(task: OpenTask): Promise<void> {
+  let rewritten: string[] = [];
+  for (let round = 1; ; round++) {
+    const before = new Map(task.repos.map((repo) => [repo, repo.record.tree!]));
     const failed = await runValidations(task);
     await guard(task);
     if (failed.length > 0) throw commandFailure(task, 'validation', failed);
-    record.validated = validationKey(task);
-    if (record.validated !== before)
-      task.warn('A validation changed files. They were checked, and are part of the task.');
+    const changed = (
+      await task.eachRepo(async (repo) =>
+        describeChanges(repo, await repo.changesBetween(before.get(repo)!, repo.record.tree!)),
+      )
+    )
+      .flat()
+      .map(({ path }) => path);
+    if (changed.length > 0)
+      task.warn(`${listSome(changed)} changed during a validation, and will be part of the task.`);
+    if (changed.every((path) => rewritten.includes(path))) break;
+    if (round === MOST_VALIDATION_ROUNDS) {
+      throw new RepoyokeError(
+        'command',
+        `Other files change each time the validations run, last of all ${listSome(changed)}.`,
+        {
+          hints: ['Have git ignore what the validations write.', `repoyoke resume ${task.id}`],
+        },
+      );
+    }
+    rewritten = changed;
   }
-  task.advance(await stepAfterCheck(task));
+  task.record.validated = validationKey(task);
 }
 
 /** The guards alone, and what must hold for any commit even when they are off. */
@@ -38,29 +66,24 @@ export async function guard(task: OpenTask, options?: { ignoreTargets: boolean }
   }
   throwIfBlocked(task, options);
   await task.eachRepo(refuseUnfinishedOperation);
-  const marked = (await task.eachRepo(filesWithMarkers)).flat();
-  if (marked.length === 0) return;
-  throw new RepoyokeError('conflict', `Conflict markers are left in ${listSome(marked, 20)}.`, {
-    reason: 'markers',
-    hints: [`Resolve them under ${task.folder}, or leave them to the agent. Either way:`, `repoyoke resume ${task.id}`],
-  });
+  await refuseOpenConflicts(task);
 }
 
 export async function isUncommitted(repo: Worktree): Promise<boolean> {
   return repo.operation() === 'merge' || (await repo.snapshots.take()).tree !== (await repo.tip()).tree;
 }
 
-export async function hasWork(repo: Worktree): Promise<boolean> {
+/** By the record alone: only a landing asks the integration branch. */
+export async function hasWorkToLand(repo: Worktree): Promise<boolean> {
+  const { landed } = repo.record;
+  if (landed) return landed.tip !== (await repo.tip()).commit;
   return (await repo.changesBetween(repo.base, (await repo.snapshots.take()).tree)).length > 0;
 }
 
 async function stepAfterCheck(task: OpenTask): Promise<Step> {
   const { record } = task;
   if ((await task.eachRepo(isUncommitted)).includes(true)) return 'commit';
-  const waiting = await task.eachRepo(
-    async (repo) => (await hasWork(repo)) && repo.record.landed?.tip !== (await repo.tip()).commit,
-  );
-  if (waiting.includes(true) || record.landing) return 'merge';
+  if ((await task.eachRepo(hasWorkToLand)).includes(true) || record.landing) return 'merge';
   return record.repos.some(({ landed }) => landed) ? 'remove' : 'agent';
 }
 
@@ -72,17 +95,4 @@ async function refuseUnfinishedOperation(repo: Worktree): Promise<void> {
     });
   }
   await repo.tip();
-}
-
-/** Only markers that neither side of the merge has, so a file that is about conflicts raises no alarm. */
-async function filesWithMarkers(repo: Worktree): Promise<string[]> {
-  if (repo.operation() !== 'merge') return [];
-  const { tree } = await repo.snapshots.take();
-  const search = ['diff-tree', '-r', '-z', '--name-only', '--no-renames', '--diff-filter=d', '-G', '^(<{7,}|>{7,}) '];
-  const sides = await Promise.all(
-    ['HEAD', ...mergeHeadsIn(repo.gitDir)].map((side) => repo.git.fields([...search, side, tree])),
-  );
-  return sides[0]!
-    .filter((path) => sides.every((paths) => paths.includes(path)))
-    .map((path) => repo.label(displayPath(path)));
 }

@@ -3,7 +3,7 @@ import { nulTerminated } from '../git/paths.ts';
 import { updateRefs } from '../git/refs.ts';
 import { applyToIndex, asAdditions } from '../git/trees.ts';
 import type { OpenTask } from '../task/open-task.ts';
-import { writeCommit, writeRecordBlobs } from './commits.ts';
+import { writeCommit, writeRecordBlobs } from './write-commit.ts';
 
 /** Commits the plan on the project's branch, and nothing else that its worktree may hold. */
 export async function commitPlan(task: OpenTask): Promise<void> {

@@ -1,12 +1,13 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { userPath } from '../config/locate.ts';
+import type { CommandRun } from '../contract/report.ts';
 import { settingOf } from '../git/settings.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import { commandFailure, runInWorktree } from '../task/run-command.ts';
 import type { Worktree } from '../task/worktree.ts';
-import { withTrailer } from './commits.ts';
-import { watchNextRun } from './guards.ts';
+import { withTrailer } from './write-commit.ts';
+import { runGuards, watchNextRun } from './guards.ts';
 
 /** Runs the hooks that `git commit` would run first, with the snapshot staged. Returns the message as they left it. */
 export async function runCommitHooks(task: OpenTask, repo: Worktree, message: string): Promise<string> {
@@ -23,6 +24,7 @@ export async function runCommitHooks(task: OpenTask, repo: Worktree, message: st
   repo.snapshots.adopt(await repo.snapshots.take());
   writeFileSync(file, withTrailer(task, message));
   await watchNextRun(task);
+  let failed: CommandRun | undefined;
   try {
     for (const [name = '', ...hookArgs] of present) {
       const args = ['-c', `core.hooksPath=${folder}`, 'hook', 'run', '--ignore-missing', name, '--', ...hookArgs];
@@ -34,12 +36,17 @@ export async function runCommitHooks(task: OpenTask, repo: Worktree, message: st
         () => runInWorktree(task, repo, { command, shown: name, log }),
         ({ passed }) => passed,
       );
-      if (!run.passed) throw commandFailure(task, 'hook', [run]);
+      if (run.passed) continue;
+      failed = run;
+      break;
     }
   } finally {
     task.forget();
   }
-  return readFileSync(file, 'utf8');
+  if (!failed) return readFileSync(file, 'utf8');
+  // Otherwise what a person does next would count as the hook's doing.
+  await runGuards(task);
+  throw commandFailure(task, 'hook', [failed]);
 }
 
 /** A relative `core.hooksPath` is taken from the user's checkout, never from the copy that the agent can write. */

@@ -3,12 +3,12 @@ import { displayPath } from '../git/paths.ts';
 import { updateRefs } from '../git/refs.ts';
 import { Rescue } from '../removal/rescue.ts';
 import { listSome } from '../support/text.ts';
+import { followBase } from '../task/base.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import type { Worktree } from '../task/worktree.ts';
 import { check, isUncommitted } from './check.ts';
 import { runCommitHooks } from './commit-hooks.ts';
-import { taskMessage, writeCommit } from './commits.ts';
-import { followBase } from './guards.ts';
+import { taskMessage, writeCommit } from './write-commit.ts';
 
 /** Commits every changed repo. `verify` runs first, and again if a commit hook has run. */
 export async function commit(task: OpenTask, verify: (task: OpenTask) => Promise<void> = check): Promise<void> {

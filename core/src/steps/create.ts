@@ -28,6 +28,7 @@ export async function checkOut(repo: Worktree): Promise<true> {
 /** `retry` says that an earlier attempt may have left something, or that the folder was deleted by hand. */
 export async function createWorktree(task: OpenTask, repo: Worktree, { retry }: { retry: boolean }): Promise<void> {
   if (retry) await clearAway(task, repo);
+  if (retry && repo.afterSetup.read()) repo.afterSetup.write({ changes: {}, untracked: {} });
   const existing = retry ? await readRef(repo.sourceGit, repo.ref) : undefined;
   await registerWorktree(task, repo, existing ? undefined : repo.base);
   if (retry) await repo.tip();
@@ -38,7 +39,7 @@ export async function createWorktree(task: OpenTask, repo: Worktree, { retry }: 
   const filled = tip.commit === repo.base && (await task.hooks.createWorktree.promise({ task, repo }));
   if (!filled) await checkOut(repo);
   repo.snapshots.adopt({ tree: tip.tree, index: join(repo.gitDir, 'index') });
-  repo.forgetFiles();
+  await repo.checkedOut();
   repo.record.stage = 'created';
   task.save();
 }

@@ -1,14 +1,13 @@
 import type { CountedChange, RawPath } from '../contract/git.ts';
-import type { Change } from '../contract/report.ts';
 import type { Finding, FindingInput } from '../contract/task.ts';
 import { RepoyokeError } from '../errors.ts';
-import { mergeHeadsIn } from '../git/git-folders.ts';
 import { displayPath, rawPathOf } from '../git/paths.ts';
-import { gitFailure } from '../git/runner.ts';
 import { trustIn } from '../git/settings.ts';
 import type { CollectingCheck } from '../plugins/hooks.ts';
 import { listSome, showCommand } from '../support/text.ts';
-import { changesStorage, type OpenTask } from '../task/open-task.ts';
+import { followBase } from '../task/base.ts';
+import { changesStorage, describeChanges } from '../task/changes.ts';
+import type { OpenTask } from '../task/open-task.ts';
 import { checkTargets, TARGETS } from '../task/targets.ts';
 import type { Worktree } from '../task/worktree.ts';
 
@@ -51,7 +50,13 @@ export async function runGuards(task: OpenTask): Promise<void> {
     const { tree, stagedOnly } = await repo.snapshots.take();
     const changes = await repo.changesBetween(repo.base, tree);
     repo.record.tree = tree;
-    const findings = await askGuards(task, repo, { from: repo.base, tree, changes, stagedOnly, merged: false });
+    const findings = await askGuards(task, repo, {
+      from: repo.base,
+      tree,
+      changes,
+      stagedOnly: repo.operation() ? [] : stagedOnly,
+      merged: false,
+    });
     return { changes: describeChanges(repo, changes), findings };
   });
   const changes = [...checked.slice(-1), ...checked.slice(0, -1)].flatMap((repo) => repo.changes);
@@ -98,7 +103,8 @@ export function throwIfBlocked(task: OpenTask, { ignoreTargets = false } = {}): 
   const findings = task.record.findings.filter(({ guard }) => !ignoreTargets || guard !== TARGETS);
   const [first] = findings;
   if (!first) return;
-  const settle = (verb: string): string => showCommand(['repoyoke', verb, id, first.id]);
+  const ids = [...new Set(findings.map((finding) => finding.id))];
+  const settle = (verb: string): string => showCommand(['repoyoke', verb, id, ...ids.slice(0, 5)]);
   const resume = `repoyoke resume ${id}`;
   const hints =
     first.kind === 'crash'
@@ -107,37 +113,15 @@ export function throwIfBlocked(task: OpenTask, { ignoreTargets = false } = {}): 
         ? [resume, settle('accept')]
         : [settle('accept'), settle('revert'), resume];
   const landed = task.record.repos.some((repo) => repo.landed) ? 'Nothing more has landed' : 'Nothing has landed';
-  const message = `${id} is blocked by ${listSome(findings.map((finding) => finding.id))}. ${landed}, and every worktree is as it was.`;
+  const message = `${id} is blocked by ${listSome(ids)}. ${landed}, and every worktree is as it was.`;
   throw new RepoyokeError('blocked', message, { hints });
-}
-
-export function describeChanges(repo: Worktree, changes: CountedChange[]): Change[] {
-  return changes.map(({ rawPath, before, after, added, removed }) => ({
-    path: repo.label(displayPath(rawPath)),
-    repo: repo.name,
-    status: before && after ? 'modified' : after ? 'added' : 'deleted',
-    added,
-    removed,
-  }));
-}
-
-/** The base moves when the branch takes in its integration branch, by `sync` or by a person's own merge or rebase. */
-export async function followBase(repo: Worktree): Promise<void> {
-  const { commit } = await repo.head();
-  if (!commit) return;
-  const heads = [commit, ...mergeHeadsIn(repo.gitDir)];
-  if (heads.join(' ') === repo.record.base_for) return;
-  const args = ['merge-base', repo.integrationRef, ...heads];
-  const result = await repo.git.attempt(args);
-  if (result.exitCode !== 0) throw gitFailure(args, repo.path, result);
-  Object.assign(repo.record, { base: result.stdout.toString().trim(), base_for: heads.join(' ') });
 }
 
 function toFinding(
   task: OpenTask,
   repo: Worktree,
   guard: string,
-  { rawPath, subject, message, fingerprint, diff }: FindingInput,
+  { rawPath, subject, message, reason, fingerprint, diff }: FindingInput,
   changeAt: (path: RawPath) => CountedChange | undefined,
 ): Finding {
   if (typeof message !== 'string' || typeof (rawPath ?? subject) !== 'string') {
@@ -150,6 +134,7 @@ function toFinding(
     id: repo.label(subject ?? displayPath(rawPath!)),
     guard,
     message: task.redact(message),
+    reason,
     repo: repo.name,
     kind: path === undefined ? 'state' : 'file',
     rawPath: path,

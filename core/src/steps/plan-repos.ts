@@ -10,7 +10,7 @@ import { listFolder, lstatIfPresent } from '../support/files.ts';
 import { didYouMean } from '../support/text.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import { BRANCH_PREFIX } from '../task/worktree.ts';
-import { checkWorkable, inspectRepo, type InspectedRepo } from './inspect.ts';
+import { checkWorkable, inspectRepo, type InspectedRepo } from './source-repo.ts';
 
 /** The declared products with these names, in declared order; all of them for null. */
 export function chooseProducts(config: Config, names: readonly string[] | null): RepoConfig[] {

@@ -73,8 +73,8 @@ async function complete(task: OpenTask, untried: readonly Worktree[]): Promise<v
     throw error;
   }
   task.throwIfInterrupted();
-  const unready = task.repos.filter((repo) => repo.record.stage !== 'ready');
-  await mapConcurrently(unready, (repo) => task.timed('setup', repo, () => setUp(task, repo)));
-  // One repo's install can take minutes, in which the user may have changed another's git config.
-  if (task.record.setup.length > 0) task.forget();
+  await setUp(
+    task,
+    task.repos.filter((repo) => repo.record.stage !== 'ready'),
+  );
 }

@@ -15,7 +15,7 @@ export function composePrompt(
   const { first, pending } = task.prompts.read() ?? {};
   const request = pending ?? CARRY_ON;
   const parts = [
-    ...(first && first !== request && !hasSession ? [first, '## Now'] : []),
+    ...(first && !request.startsWith(first) && !hasSession ? [first, '## Now'] : []),
     request,
     trouble && `## What stopped the task\n\n${trouble}`,
     repositorySection(task),

@@ -1,6 +1,5 @@
 import type { Launch, LaunchRequest, ProviderOptions } from '../contract/agent.ts';
-import { folderOfConfig } from '../config/resolve.ts';
-import { userPath } from '../config/locate.ts';
+import { configFolder, userPath } from '../config/locate.ts';
 import { RepoyokeError } from '../errors.ts';
 import type { LoadedPlugin } from '../plugins/load.ts';
 import { findProgram } from '../process/exec.ts';
@@ -87,6 +86,5 @@ export function modelOf({ record, runtime }: OpenTask, provider: string): string
 /** A path starts at the config's folder, in the user's checkout. */
 function commandOf({ config, env }: Runtime, { plugin, options }: LoadedPlugin): string {
   const command = (options as ProviderOptions).command ?? plugin.provider?.command ?? '';
-  const folder = folderOfConfig({ top: config.project.source, file: config.file, env });
-  return command.includes('/') ? userPath(command, folder, env) : command;
+  return command.includes('/') ? userPath(command, configFolder(config), env) : command;
 }

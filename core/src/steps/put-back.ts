@@ -1,9 +1,8 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RawPath } from '../contract/git.ts';
-import { diskPath, nulTerminated, parentsOf } from '../git/paths.ts';
+import { diskPath, isReachable, nulTerminated } from '../git/paths.ts';
 import { applyToIndex, diffTrees } from '../git/trees.ts';
-import { lstatIfPresent } from '../support/files.ts';
 import type { Worktree } from '../task/worktree.ts';
 
 /** Sets paths, on disk and in the index, to what `tree` has. */
@@ -17,13 +16,8 @@ export async function putBack(repo: Worktree, tree: string, paths: ReadonlySet<R
     .map((rawPath) => ({ rawPath, before: tracked.get(rawPath)!, after: null }));
   await applyToIndex(repo.git, join(repo.gitDir, 'index'), [...unwanted, ...wanted]);
   for (const path of paths)
-    if (isReachable(repo, path)) rmSync(diskPath(repo.path, path), { recursive: true, force: true });
+    if (isReachable(repo.path, path)) rmSync(diskPath(repo.path, path), { recursive: true, force: true });
   const input = nulTerminated(wanted.map(({ rawPath }) => rawPath));
   await repo.git.bytes(['checkout-index', '--force', '-u', '-z', '--stdin'], { input });
   repo.forgetFiles();
-}
-
-/** False when a link on the way would lead out of the worktree. */
-function isReachable(repo: Worktree, path: RawPath): boolean {
-  return parentsOf(path).every((parent) => lstatIfPresent(diskPath(repo.path, parent))?.isDirectory());
 }

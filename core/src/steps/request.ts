@@ -1,10 +1,12 @@
 import { PROMPT_LIMIT_MB, refuseLargerThan } from '../config/data-file.ts';
-import type { ResumeOptions } from '../contract/project.ts';
+import type { ResumeOptions, RunOptions } from '../contract/project.ts';
 import { RepoyokeError } from '../errors.ts';
 import type { Runtime } from '../runtime.ts';
+import { checkTaskId } from '../store/store.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import { parseTarget } from '../task/targets.ts';
-import { providerNamed } from './provider.ts';
+import { chooseProducts } from './plan-repos.ts';
+import { chooseProvider, providerNamed } from './provider.ts';
 
 /** Node's timers overflow beyond this. */
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
@@ -48,6 +50,43 @@ export function rememberRequest(task: OpenTask, options: ResumeOptions): void {
   for (const path of options.targets ?? []) {
     if (!record.targets.some((target) => target.path === path)) record.targets.push({ path, covered: false });
   }
-  if (options.prompt !== undefined)
-    task.prompts.write({ first: task.prompt ?? options.prompt, pending: options.prompt });
+  const { prompt } = options;
+  if (prompt === undefined) return;
+  // A prompt that the agent has not finished still stands.
+  const { first, pending } = task.prompts.read() ?? {};
+  task.prompts.write({
+    first: first ?? prompt,
+    pending: pending && pending !== prompt ? `${pending}\n\n${prompt}` : prompt,
+  });
+}
+
+/** `checkRequest` and `rememberRequest`, for a task that exists. */
+export function takeRequest(task: OpenTask, options: ResumeOptions): void {
+  const { record, runtime } = task;
+  const products = task.repos.length > 0 ? task.products : chooseProducts(runtime.config, record.products);
+  const names = products.map(({ name }) => name);
+  rememberRequest(task, checkRequest(runtime, options, names));
+  record.plugin_flags = runtime.flags;
+}
+
+/** `checkRequest`, for a new run, with its provider chosen. */
+export async function checkRun(runtime: Runtime, id: string, options: RunOptions): Promise<RunOptions> {
+  checkTaskId(id);
+  if (options.prompt === undefined) throw missingPrompt(`run ${id}`);
+  const products = chooseProducts(runtime.config, options.repos ?? null).map(({ name }) => name);
+  const request = checkRequest(runtime, options, products);
+  return { ...request, provider: await chooseProvider(runtime, options.provider), merge: options.merge ?? true };
+}
+
+/** A task that held no work is used again, without what it was asked before. */
+export function rememberRun(task: OpenTask, request: RunOptions): void {
+  Object.assign(task.record, { targets: [], session: null, message: null, plan_committed: false });
+  task.prompts.write({ first: null, pending: null });
+  rememberRequest(task, request);
+}
+
+/** A person who commits or merges has taken the work as it is, so `resume` no longer owes the agent or a stop. */
+export function forgetRequest(task: OpenTask): void {
+  task.record.stop_after_commit = false;
+  task.prompts.write({ first: task.prompt, pending: null });
 }

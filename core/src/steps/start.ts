@@ -6,15 +6,15 @@ import { removeTask } from '../removal/remove.ts';
 import type { Runtime } from '../runtime.ts';
 import { newRecord } from '../store/record.ts';
 import { checkTaskId } from '../store/store.ts';
-import { openTask, withTaskLock, workOn } from '../task/hold.ts';
+import { openTask, openTaskToGiveUp, withTaskLock, workOn } from '../task/hold.ts';
 import { OpenTask } from '../task/open-task.ts';
 import { chooseProducts } from './plan-repos.ts';
 
 export interface StartOptions extends PrepareOptions {
   /** Refuses an existing task that holds work, where `prepare` would leave it be. */
   mustBeUnused: boolean;
-  /** Runs before the first save, so that a crash at any later moment leaves a task that `resume` can finish. */
-  describe?(task: OpenTask): void;
+  /** Writes the request to the task, so that a crash at any later moment leaves a task that `resume` can finish. */
+  beforeFirstSave?(task: OpenTask): void;
 }
 
 /** Like `changeTask`, for the commands that may create the task or start it afresh. */
@@ -31,14 +31,14 @@ export function startTask(
   return withTaskLock(runtime, id, async () => {
     const earlier = store.read(id);
     if (earlier && earlier.step !== null) {
-      const task = await openTask(runtime, earlier);
+      const task = await (options.resetWorktree || earlier.released ? openTaskToGiveUp : openTask)(runtime, earlier);
       let reused = false;
       const report = await workOn(task, async () => {
         if (await clearForFreshStart(task, options)) return;
         reused = true;
         refuseOtherProducts(task, products);
         earlier.plugin_flags = task.runtime.flags;
-        options.describe?.(task);
+        options.beforeFirstSave?.(task);
         await action(task);
       });
       if (reused) return report;
@@ -52,7 +52,7 @@ export function startTask(
       records_folder: config.records,
     };
     const task = new OpenTask(runtime, { ...newRecord(start), plugin_flags: runtime.flags });
-    options.describe?.(task);
+    options.beforeFirstSave?.(task);
     return workOn(task, action);
   });
 }

@@ -26,7 +26,10 @@ export function taskIdProblem(id: string): string | undefined {
 
 export function checkTaskId(id: string): void {
   const problem = taskIdProblem(id);
-  if (problem) throw new RepoyokeError('usage', problem, { hints: ['Choose an id such as T-1 or fix-login.'] });
+  if (problem)
+    throw new RepoyokeError('usage', problem, {
+      hints: ['Choose an id such as T-1 or fix-login, and give the task itself with --prompt.'],
+    });
 }
 
 /** Sorts by time, and is safe in a file name and in a ref. */

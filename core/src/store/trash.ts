@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { isInside, listFolder, lstatIfPresent, movePath } from '../support/files.ts';
+import { ifPresent, isInside, listFolder, lstatIfPresent, movePath } from '../support/files.ts';
 import type { Store } from './store.ts';
 
 // Tools such as Go leave read-only folders, which `rm` alone cannot empty. Neither program follows a link below its
@@ -16,8 +16,9 @@ export function trash(store: Store, path: string): void {
   if (!isInside(path, store.base) || path === store.base) throw new Error(`${path} is not under the worktree base.`);
   if (!lstatIfPresent(path)) return;
   const entry = join(store.root, 'trash', `${Date.now()}-${crypto.randomUUID()}`);
-  movePath(path, join(entry, 'content'));
   waiting.add(entry);
+  // Another process may be first to it.
+  ifPresent(() => movePath(path, join(entry, 'content')));
 }
 
 /** Starts a process that outlives this one, for what this process trashed and what a crashed one left. */

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { TaskReport } from '../contract/report.ts';
 import { asRepoyokeError, RepoyokeError } from '../errors.ts';
 import { holderOf, tryLock, type Unlock } from '../process/lock.ts';
@@ -16,9 +17,10 @@ export function changeTask(
   runtime: Runtime,
   id: string,
   action: (task: OpenTask) => Promise<void>,
+  open = openTask,
 ): Promise<TaskReport> {
   runtime.store.require(id);
-  return withTaskLock(runtime, id, async () => workOn(await openTask(runtime, runtime.store.require(id)), action));
+  return withTaskLock(runtime, id, async () => workOn(await open(runtime, runtime.store.require(id)), action));
 }
 
 export async function withTaskLock<Result>(
@@ -38,10 +40,28 @@ export async function withTaskLock<Result>(
   }
 }
 
-/** With the plugins that the task was started with, so that leaving out a flag never drops a guard. */
+/** With the config and the plugins that the task was started with, so that no guard or validation drops out unasked. */
 export async function openTask(runtime: Runtime, record: TaskRecord): Promise<OpenTask> {
-  const forgotten = record.step !== null && record.plugin_flags.some((flag) => !runtime.flags.includes(flag));
-  return new OpenTask(forgotten ? await runtime.withFlags(record.plugin_flags) : runtime, record);
+  if (record.step === null) return new OpenTask(runtime, record);
+  const configFile = (runtime.isConfigNamed ? null : record.config_file) ?? runtime.config.file;
+  if (configFile && !existsSync(configFile)) {
+    throw new RepoyokeError(
+      'config',
+      `${record.id} was started with ${configFile}, which is gone. Nothing was changed.`,
+      {
+        hints: ['Bring it back, or name the config to go on with: --config <file>'],
+      },
+    );
+  }
+  record.config_file = configFile;
+  const isSame =
+    configFile === runtime.config.file && record.plugin_flags.every((flag) => runtime.flags.includes(flag));
+  return new OpenTask(isSame ? runtime : await runtime.reopen({ configFile, flags: record.plugin_flags }), record);
+}
+
+/** Giving a task up lands nothing, so it must not depend on a config or a plugin that is gone. */
+export function openTaskToGiveUp(runtime: Runtime, record: TaskRecord): Promise<OpenTask> {
+  return openTask(runtime, record).catch(() => new OpenTask(runtime, record));
 }
 
 /** Call it while holding the task's lock. */
@@ -56,7 +76,7 @@ export async function workOn(task: OpenTask, action: (task: OpenTask) => Promise
   }
   try {
     // A task that was refused before it had anything has taken its record away again.
-    if (record.step !== null || record.repos.length > 0 || !error) await settle(task, error);
+    if (record.step !== null || record.repos.length > 0 || !error) await recordOutcome(task, error);
   } catch (thrown) {
     if (error) runtime.emit({ type: 'warning', task: task.id, text: asRepoyokeError(thrown).message });
     error ??= asRepoyokeError(thrown);
@@ -76,7 +96,7 @@ export function assertLive({ id, record }: OpenTask): void {
   }
   if (record.released) {
     throw new RepoyokeError('refused', `${id} was released.`, {
-      hints: [`repoyoke run ${id} --prompt <text>`, `repoyoke remove ${id} --force`],
+      hints: [`repoyoke restore ${id}`, `repoyoke run ${id} --prompt <text>`, `repoyoke remove ${id} --force`],
     });
   }
 }
@@ -117,7 +137,7 @@ async function takeOver(task: OpenTask): Promise<void> {
   task.save();
 }
 
-async function settle(task: OpenTask, error: RepoyokeError | undefined): Promise<void> {
+async function recordOutcome(task: OpenTask, error: RepoyokeError | undefined): Promise<void> {
   const { record } = task;
   if (error?.hints.length === 0 && record.step !== null) error.hints.push(`repoyoke resume ${task.id}`);
   if (error) error.message = task.redact(error.message);

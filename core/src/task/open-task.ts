@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../contract/agent.ts';
 import type { Hooks } from '../contract/hooks.ts';
-import type { Change, Step } from '../contract/report.ts';
+import type { Step } from '../contract/report.ts';
 import type { Storage, Task } from '../contract/task.ts';
 import { RepoyokeError } from '../errors.ts';
 import type { Tip } from '../git/refs.ts';
@@ -24,10 +24,6 @@ export interface Prompts {
 export const PROGRESS_LOG = 'agent';
 
 const MOST_WARNINGS = 200;
-
-export function changesStorage(store: Store, id: string): Storage<Change[]> {
-  return store.storage(id, 'core.changes');
-}
 
 /** While this file is there, `release` is waiting for the command that holds the task to stop. */
 export function releaseRequestFile(store: Store, id: string): string {

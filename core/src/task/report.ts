@@ -1,7 +1,7 @@
 import type { State, TaskReport } from '../contract/report.ts';
 import type { TaskRecord } from '../store/record.ts';
 import type { Store } from '../store/store.ts';
-import { changesStorage } from './open-task.ts';
+import { changesStorage } from './changes.ts';
 import { TARGETS } from './targets.ts';
 import { BRANCH_PREFIX } from './worktree.ts';
 
@@ -48,7 +48,7 @@ export function reportOf(store: Store, record: TaskRecord, { running = false } =
 }
 
 /** The state is never stored, so a crash cannot leave it wrong. */
-export function stateOf(record: TaskRecord): State {
+function stateOf(record: TaskRecord): State {
   if (record.released) return 'released';
   if (record.step === null) return 'done';
   if (record.busy) return 'failed';
@@ -64,6 +64,7 @@ function nextCommand({ id, step, setback, findings }: TaskRecord, state: State):
   if (state === 'released') return `repoyoke remove ${id} --force`;
   if (state === 'blocked' && findings.some(({ guard }) => guard !== TARGETS)) return `repoyoke status ${id}`;
   if (state === 'conflict' && setback?.reason === 'landing') return `repoyoke sync ${id}`;
+  if (setback?.reason === 'no-changes') return `repoyoke resume ${id} --prompt <text>`;
   if (state !== 'ready' || step === 'prepare' || step === 'check') return `repoyoke resume ${id}`;
   return `repoyoke ${step} ${id}`;
 }

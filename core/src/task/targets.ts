@@ -11,7 +11,7 @@ import { labelOf } from './worktree.ts';
 export const TARGETS = 'targets';
 
 /** The repo and the rest of `<repo>:<text>`. Without products, only `project:` is a prefix. */
-export function splitLabel(label: string, products: readonly string[]): { repo: string; text: string } {
+function splitLabel(label: string, products: readonly string[]): { repo: string; text: string } {
   const [, prefix = '', text = ''] = /^([a-z0-9-]+):(.*)$/s.exec(label) ?? [];
   return prefix === PROJECT || products.includes(prefix) ? { repo: prefix, text } : { repo: PROJECT, text: label };
 }
@@ -38,7 +38,10 @@ export function parseTarget(target: string, products: readonly string[]): string
 export function checkTargets(record: TaskRecord, changes: readonly Change[]): Finding[] {
   const products = record.repos.map(({ name }) => name);
   for (const target of record.targets) {
-    target.covered = changes.some(({ path }) => path === target.path || path.startsWith(`${target.path}/`));
+    const { repo } = splitLabel(target.path, products);
+    const hasLanded = target.covered && record.repos.some(({ name, landed }) => name === repo && landed);
+    target.covered =
+      hasLanded || changes.some(({ path }) => path === target.path || path.startsWith(`${target.path}/`));
   }
   return record.targets
     .filter(({ covered }) => !covered)

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { PROJECT } from '../config/resolve.ts';
 import type { CommandSpec, Integration, SetupConfig } from '../contract/config.ts';
@@ -32,6 +33,8 @@ export interface AfterSetup {
   changes: SetupChanges;
   /** The stat signature of every file that git does not track. */
   untracked: Record<string, string>;
+  /** What was there when set-up began, kept until its end has been noted. */
+  start?: { tree: string; untracked: Record<string, string>; killed: boolean };
 }
 
 export function labelOf(repo: string, text: string): string {
@@ -85,7 +88,10 @@ export class Worktree implements TaskRepo {
     this.validate = current.validate;
 
     const distrust = async (): Promise<GitOptions> => overridesFor(await this.gitConfig(), record.trust);
-    this.sourceGit = runtime.git(record.source, { overrides: distrust });
+    this.sourceGit = runtime.git(record.source, {
+      overrides: distrust,
+      beforeEach: () => this.#assertRepositoryInPlace(),
+    });
     this.git = this.#gitInWorktree(async () => {
       const { config: programs, env } = await distrust();
       return { config: { ...WORKTREE_SETTINGS, ...record.pinned_settings, ...programs }, env };
@@ -134,6 +140,7 @@ export class Worktree implements TaskRepo {
 
   assertUsable(): void {
     if (this.isUsable()) return;
+    this.#assertRepositoryInPlace();
     const { id } = this.#task;
     const [problem, mend] = this.isPresent()
       ? ['is no longer one that git knows', `git -C ${this.source} worktree repair ${this.path}`]
@@ -183,8 +190,20 @@ export class Worktree implements TaskRepo {
     return this.#memo.get('inventory', async () => takeInventory(this.path, await this.snapshots.tracked()));
   }
 
+  /** Call it after a checkout into an empty folder, to save a walk that could find nothing. */
+  async checkedOut(): Promise<void> {
+    this.forgetFiles();
+    this.#memo.set('inventory', {
+      tracked: await this.snapshots.tracked(),
+      untracked: [],
+      nestedGit: [],
+      disposable: [],
+    });
+  }
+
   /** The task's work between a commit and a tree: the plan and the result are left out. */
   async changesBetween(from: string, tree: string): Promise<CountedChange[]> {
+    if (from === tree) return [];
     const changes = await this.#changes.get(`${from}..${tree}`, () =>
       countChanges(this.isUsable() ? this.git : this.sourceGit, from, tree),
     );
@@ -203,14 +222,19 @@ export class Worktree implements TaskRepo {
     this.snapshots.forget();
   }
 
+  #assertRepositoryInPlace(): void {
+    if (existsSync(this.commonDir)) return;
+    throw new RepoyokeError('refused', `The repository of ${this.name} is no longer at ${this.source}.`, {
+      hints: ['Move it back.', `repoyoke remove ${this.#task.id} --force`],
+    });
+  }
+
   /** Git is told its folders, so that an edited `.git` pointer cannot send it elsewhere. */
   #gitInWorktree(overrides?: () => Promise<GitOptions>): Git {
     return this.#runtime.git(this.path, {
       overrides,
-      place: () => {
-        this.assertUsable();
-        return { GIT_DIR: this.gitDir, GIT_WORK_TREE: this.path };
-      },
+      beforeEach: () => this.assertUsable(),
+      place: () => ({ GIT_DIR: this.gitDir, GIT_WORK_TREE: this.path }),
     });
   }
 }

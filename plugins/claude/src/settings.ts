@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { listSome, messageOf, readIfPresent, RepoyokeError } from '@repoyoke/core';
-import { configFolder, expandPath, homeFolder } from '@repoyoke/provider-kit';
+import { configFolder, listSome, messageOf, readIfPresent, RepoyokeError, userPath } from '@repoyoke/core';
+import { homeFolder } from '@repoyoke/provider-kit';
 import type { CliRun } from '@repoyoke/provider-kit';
 import merge from 'deepmerge';
 
@@ -86,7 +86,7 @@ function parse(text: string, origin: string): Settings {
 
 function fromFlag(value: string, run: CliRun): Settings {
   const isJson = value.trimStart().startsWith('{');
-  const text = isJson ? value : readIfPresent(expandPath(value, configFolder(run.context.config), run.env));
+  const text = isJson ? value : readIfPresent(userPath(value, configFolder(run.context.config), run.env));
   if (text === undefined) throw new RepoyokeError('config', `claude's --settings file ${value} does not exist.`);
   const settings = parse(text, '--settings');
   narrow(settings, '--settings', run);

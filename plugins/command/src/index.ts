@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
-import { definePlugin, RepoyokeError } from '@repoyoke/core';
+import { configFolder, definePlugin, RepoyokeError } from '@repoyoke/core';
 import type { CommandSpec, Launch, ProviderOptions } from '@repoyoke/core';
-import { configFolder } from '@repoyoke/provider-kit';
 
 export interface CommandOptions extends ProviderOptions {
   run?: CommandSpec;

@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { diffTrees, displayPath, listSome, plural, readIfPresent, statSignature } from '@repoyoke/core';
+import { diffTrees, displayPath, listSome, plural, readIfPresent, shortId, statSignature } from '@repoyoke/core';
 import type { CheckRequest, Head, RawPath, RepoRequest, RevertOutcome, TaskRepo } from '@repoyoke/core';
 import { digest, memory } from './memory.ts';
-import { readReflog, short } from './reflog.ts';
+import { readReflog } from './reflog.ts';
 
 interface Baseline extends Head {
   operation: string | undefined;
@@ -44,7 +44,8 @@ export async function checkHead(request: CheckRequest): Promise<void> {
   const problems: string[] = [];
   if (head.ref !== start.ref) problems.push(`switched from ${nameOf(start)} to ${nameOf(head)}`);
   else if (head.commit !== start.commit) problems.push(await describeMove(repo, start, head));
-  if (escaped.length > 0) problems.push(`put ${listSome(escaped.map(short))} on ${repo.integrationBranch}, unchecked`);
+  if (escaped.length > 0)
+    problems.push(`put ${listSome(escaped.map(shortId))} on ${repo.integrationBranch}, unchecked`);
   if (operation && operation !== start.operation) {
     problems.push(`left a git ${operation} unfinished`);
   } else {
@@ -55,7 +56,7 @@ export async function checkHead(request: CheckRequest): Promise<void> {
   if (problems.length > 0) {
     report({ subject: 'HEAD', message: `The run ${problems.join(', and ')}`, fingerprint: digest([head, problems]) });
   } else if (made.length > 0) {
-    task.warn(`Commits in ${repo.name} were made and undone during the run: ${listSome(made.map(short))}`);
+    task.warn(`Commits in ${repo.name} were made and undone during the run: ${listSome(made.map(shortId))}`);
   }
 }
 
@@ -76,7 +77,8 @@ export async function revertHead(request: RepoRequest): Promise<RevertOutcome> {
   const conflicts = await newConflicts(repo, start);
   const escaped = await onIntegrationBranch(repo, commitsMade(repo, start));
   const remarks = escaped.map(
-    (commit) => `${repo.integrationBranch} still holds ${short(commit)}: take it off yourself, or accept the finding.`,
+    (commit) =>
+      `${repo.integrationBranch} still holds ${shortId(commit)}: take it off yourself, or accept the finding.`,
   );
   if (head.ref === ref && head.commit === start.commit && operation === start.operation && conflicts.length === 0) {
     return { reverted: escaped.length === 0, message: remarks.join(' ') || 'HEAD is where the run found it.' };
@@ -85,7 +87,7 @@ export async function revertHead(request: RepoRequest): Promise<RevertOutcome> {
   const tip = await repo.git.text(['for-each-ref', '--format=%(objectname)', ref]);
   if (tip && tip !== start.commit && tip !== head.commit) {
     // The files on disk come from elsewhere, so these commits would be the only copy of their changes.
-    const saved = `refs/repoyoke/reverted/${task.id}/${short(tip)}`;
+    const saved = `refs/repoyoke/reverted/${task.id}/${shortId(tip)}`;
     await repo.git.text(['update-ref', saved, tip]);
     remarks.push(`The commits that were on ${repo.branch} are kept as ${saved}.`);
   }
@@ -99,12 +101,12 @@ export async function revertHead(request: RepoRequest): Promise<RevertOutcome> {
     await repo.git.text(['read-tree', start.commit]);
     remarks.push(`Conflict markers may remain in ${listSome(conflicts.map(displayPath))}.`);
   }
-  const message = `HEAD is back on ${repo.branch} at ${short(start.commit)}, and the files are as the run left them.`;
+  const message = `HEAD is back on ${repo.branch} at ${shortId(start.commit)}, and the files are as the run left them.`;
   return { reverted: true, message: [message, ...remarks].join(' ') };
 }
 
 function nameOf({ ref, commit }: Head): string {
-  return ref?.replace('refs/heads/', '') ?? `a detached HEAD at ${short(commit ?? '')}`;
+  return ref?.replace('refs/heads/', '') ?? `a detached HEAD at ${shortId(commit ?? '')}`;
 }
 
 function commitsMade(repo: TaskRepo, start: Baseline): string[] {
@@ -131,7 +133,7 @@ async function newConflicts(repo: TaskRepo, start: Baseline): Promise<RawPath[]>
 /** Names the files that only the history shows: accepting the commits lands those versions too. */
 async function describeMove(repo: TaskRepo, { commit: from }: Head, { commit: to }: Head): Promise<string> {
   if (!from || !to) return `${to ? 'created' : 'deleted'} the branch that is checked out`;
-  const move = `moved HEAD from ${short(from)} to ${short(to)}`;
+  const move = `moved HEAD from ${shortId(from)} to ${shortId(to)}`;
   const commits = await repo.git.text([
     'rev-list',
     '--ignore-missing',

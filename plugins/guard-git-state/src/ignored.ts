@@ -1,5 +1,5 @@
-import { displayPath, nulTerminated, parentsOf } from '@repoyoke/core';
-import type { CheckRequest, RawPath, RepoRequest, RevertOutcome, RevertRequest, TaskRepo } from '@repoyoke/core';
+import { displayPath, ignoredAmong, nulTerminated, parentsOf } from '@repoyoke/core';
+import type { CheckRequest, RawPath, RepoRequest, RevertOutcome, RevertRequest } from '@repoyoke/core';
 import { digest, memory } from './memory.ts';
 
 const FORCED = 'Ignored by git, but added by force, so it would be committed';
@@ -9,19 +9,6 @@ const EXPOSED = 'Set-up left this as an ignored path. It is no longer ignored, s
 const ignoredAtStart = memory<RawPath[]>('ignored');
 /** The added files that were last found in order, since a run checks the same ones again before it lands. */
 const lastPassed = memory<string>('added');
-
-/** The paths that the ignore rules cover, tracked or not. */
-export async function ignoredAmong(repo: TaskRepo, paths: RawPath[]): Promise<RawPath[]> {
-  if (paths.length === 0) return [];
-  // check-ignore refuses literal pathspecs. The `./` keeps a leading colon from being read as magic.
-  const { exitCode, stdout, stderr } = await repo.git.attempt(['check-ignore', '--no-index', '--stdin', '-z'], {
-    input: nulTerminated(paths.map((path) => `./${path}`)),
-    env: { GIT_LITERAL_PATHSPECS: '0' },
-  });
-  if (exitCode !== 0 && exitCode !== 1) throw new Error(`git check-ignore failed: ${stderr}`);
-  const fields = stdout.toString('latin1').split('\0');
-  return fields.slice(0, -1).map((path) => path.slice('./'.length));
-}
 
 export async function captureIgnored(request: RepoRequest): Promise<void> {
   const { untracked, disposable } = await request.repo.inventory();
@@ -38,21 +25,21 @@ export async function checkIgnored(request: CheckRequest): Promise<void> {
   const { tracked } = await repo.inventory();
   const staged = added.filter((path) => tracked.has(path));
   const forced = new Set(await ignoredAmong(repo, staged));
-  for (const rawPath of forced) report({ rawPath, message: FORCED });
+  for (const rawPath of forced) report({ rawPath, message: FORCED, reason: 'forced' });
 
   const wasIgnored = new Set(ignoredAtStart(request).read());
   const outermost = (path: RawPath): RawPath[] =>
     [...parentsOf(path), path].filter((part) => wasIgnored.has(part)).slice(0, 1);
   const exposed = new Set(added.filter((path) => !forced.has(path)).flatMap(outermost));
-  for (const path of exposed) report({ subject: displayPath(path), message: EXPOSED });
+  for (const path of exposed) report({ subject: displayPath(path), message: EXPOSED, reason: 'exposed' });
 
   if (forced.size + exposed.size === 0) lastPassed(request).write(digest(added));
 }
 
 /** Either way the file stays on disk. */
 export async function revertIgnored({ repo, finding }: RevertRequest): Promise<RevertOutcome | undefined> {
-  if (finding.message === EXPOSED) return { reverted: false, message: 'Put its rule back in .gitignore.' };
-  if (finding.message !== FORCED) return undefined;
+  if (finding.reason === 'exposed') return { reverted: false, message: 'Put its rule back in .gitignore.' };
+  if (finding.reason !== 'forced') return undefined;
   const input = nulTerminated([finding.rawPath!]);
   await repo.git.bytes(['update-index', '--force-remove', '-z', '--stdin'], { input });
   return { reverted: true, message: 'It is ignored again, and still on disk.' };

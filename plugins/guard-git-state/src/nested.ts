@@ -1,8 +1,7 @@
 import { mkdirSync } from 'node:fs';
-import { diskPath, displayPath, parentsOf, statSignature, SUBMODULE_MODE } from '@repoyoke/core';
+import { diskPath, displayPath, ignoredAmong, parentsOf, statSignature, SUBMODULE_MODE } from '@repoyoke/core';
 import type { CheckRequest, FindingInput, PluginContext, RawPath } from '@repoyoke/core';
 import type { RepoRequest, RevertOutcome, RevertRequest, TaskRepo } from '@repoyoke/core';
-import { ignoredAmong } from './ignored.ts';
 import { digest, memory, setAside } from './memory.ts';
 import { checkGitlinks, workInSubmodules } from './submodules.ts';
 

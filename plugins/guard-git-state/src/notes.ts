@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, readIfPresent, writePrivateFile } from '@repoyoke/core';
+import { isProcessAlive, listFolder, readIfPresent, writePrivateFile } from '@repoyoke/core';
 import type { TaskRepo } from '@repoyoke/core';
 import { digest } from './memory.ts';
 import type { SettingChange, SharedState } from './shared-state.ts';
@@ -44,7 +44,7 @@ const KEPT_MS = 14 * 24 * 60 * 60 * 1000;
 /** The settings as each set-up that is still running found them. */
 export function runningSetups(repo: TaskRepo): SharedState[] {
   return notes(repo, 'running')
-    .read(({ pid }) => isAlive(pid))
+    .read(({ pid }) => isProcessAlive(pid))
     .map(({ before }) => before);
 }
 
@@ -52,12 +52,4 @@ export function installedSince(repo: TaskRepo, time: number): SettingChange[] {
   return notes(repo, 'installed')
     .read(({ at }) => at > Date.now() - KEPT_MS)
     .flatMap(({ at, changes }) => (at >= time ? changes : []));
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
-  }
 }

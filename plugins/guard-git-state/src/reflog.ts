@@ -14,7 +14,3 @@ export function readReflog(gitFolder: string, ref: string): ReflogEntry[] {
     message: message!,
   }));
 }
-
-export function short(commit: string): string {
-  return commit.slice(0, 10);
-}

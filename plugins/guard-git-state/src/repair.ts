@@ -2,11 +2,11 @@ import { copyFileSync, existsSync, mkdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { displayPath, lstatIfPresent, showCommand } from '@repoyoke/core';
 import type { RevertOutcome, RevertRequest, Task, TaskRepo } from '@repoyoke/core';
-import { settingOf } from './shared-state.ts';
+import { changedSetting } from './shared-state.ts';
 import type { Setting, SettingChange, SharedState } from './shared-state.ts';
 
 export function subjectOf(change: SettingChange): 'hooks' | 'config' {
-  return settingOf(change).kind === 'hook' ? 'hooks' : 'config';
+  return changedSetting(change).kind === 'hook' ? 'hooks' : 'config';
 }
 
 /** A key such as `url.<address>.insteadof` can hold a password. */
@@ -31,7 +31,9 @@ export async function repairShared(request: RevertRequest, open: SettingChange[]
   const origins = await originsOfKeys(repo);
   const commands = open
     .filter((change) => repo.label(subjectOf(change)) === finding.id)
-    .map((change) => (settingOf(change).kind === 'key' ? repairKey(repo, change, origins) : repairFile(task, change)));
+    .map((change) =>
+      changedSetting(change).kind === 'key' ? repairKey(repo, change, origins) : repairFile(task, change),
+    );
   return {
     reverted: false,
     message: [
@@ -42,7 +44,7 @@ export async function repairShared(request: RevertRequest, open: SettingChange[]
 }
 
 function repairKey(repo: TaskRepo, change: SettingChange, origins: Map<string, string>): string {
-  const { name, scope } = settingOf(change);
+  const { name, scope } = changedSetting(change);
   const file = origins.get(change.id);
   const config = file ? ['git', 'config', '--file', file] : ['git', '-C', repo.path, 'config', `--${scope}`];
   const { before } = change;
@@ -52,7 +54,7 @@ function repairKey(repo: TaskRepo, change: SettingChange, origins: Map<string, s
 }
 
 function repairFile(task: Task, change: SettingChange): string {
-  const { name } = settingOf(change);
+  const { name } = changedSetting(change);
   const remove = showCommand(['rm', '-f', name]);
   if (!change.before) return remove;
   const copy = copyOf(task, change.before);

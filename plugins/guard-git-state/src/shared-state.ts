@@ -1,6 +1,6 @@
 import { readFileSync, readlinkSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { isInside, listFolder, lstatIfPresent, realPath } from '@repoyoke/core';
+import { join } from 'node:path';
+import { isInside, listFolder, lstatIfPresent, realPath, settingOf, userPath } from '@repoyoke/core';
 import type { Environment, GitConfigEntry, TaskRepo } from '@repoyoke/core';
 import { digest } from './memory.ts';
 import * as rules from './rules.ts';
@@ -46,12 +46,12 @@ export function compareStates(before: SharedState, after: SharedState): SettingC
     .map((id) => ({ id, before: before[id], after: after[id] }));
 }
 
-export function settingOf(change: SettingChange): Setting {
+export function changedSetting(change: SettingChange): Setting {
   return (change.after ?? change.before)!;
 }
 
 export function levelOf(change: SettingChange): Setting['level'] {
-  const { name, level } = settingOf(change);
+  const { name, level } = changedSetting(change);
   if (!rules.ADDRESS_KEYS.test(name) || (change.before && change.after)) return level;
   return change.after && name.startsWith('remote.') ? 'noted' : 'harmless';
 }
@@ -62,8 +62,8 @@ export function levelOf(change: SettingChange): Setting['level'] {
  */
 function hookPaths(repo: TaskRepo, config: GitConfigEntry[], env: Environment): string[] {
   const own = join(repo.commonDir, 'hooks');
-  const configured = config.findLast(({ key }) => key === 'core.hookspath')?.value;
-  const named = configured ? [resolve(repo.source, configured.replace(/^~(?=\/)/, env.HOME ?? '~'))] : [];
+  const configured = settingOf(config, 'core.hookspath');
+  const named = configured ? [userPath(configured, repo.source, env)] : [];
   const elsewhere = [own, ...named]
     .map(realPath)
     .filter((folder) => folder !== own && lstatIfPresent(folder)?.isDirectory())

@@ -7,7 +7,7 @@ import { digest, memory } from './memory.ts';
 import { installedSince, notes, runningSetups } from './notes.ts';
 import { keepCopies, subjectOf, withoutLogin } from './repair.ts';
 import { NEVER_FROM_SETUP } from './rules.ts';
-import { compareStates, levelOf, readSharedState, settingOf } from './shared-state.ts';
+import { compareStates, levelOf, readSharedState, changedSetting } from './shared-state.ts';
 import type { SettingChange, SharedState } from './shared-state.ts';
 
 interface Baseline {
@@ -134,13 +134,13 @@ function unexplained(repo: TaskRepo, start: Baseline, state: SharedState): Setti
     running.some((before) => before[id]?.hash !== after?.hash) ||
     installed.some((change) => change.id === id && change.after?.hash === after?.hash);
   return changes.filter(
-    (change) => isWorktreeOwn(change) || NEVER_FROM_SETUP.test(settingOf(change).name) || !bySetup(change),
+    (change) => isWorktreeOwn(change) || NEVER_FROM_SETUP.test(changedSetting(change).name) || !bySetup(change),
   );
 }
 
 /** Other tasks can neither see nor write these. */
 function isWorktreeOwn(change: SettingChange): boolean {
-  const { scope, name } = settingOf(change);
+  const { scope, name } = changedSetting(change);
   return scope === 'worktree' || /^branch\..*\.(?:remote|pushremote|merge)$/.test(name);
 }
 
@@ -150,7 +150,7 @@ function nameOf(repo: TaskRepo, file: string): string {
 
 function list(repo: TaskRepo, changes: SettingChange[]): string {
   const describe = (change: SettingChange): string => {
-    const { kind, name, scope = 'local' } = settingOf(change);
+    const { kind, name, scope = 'local' } = changedSetting(change);
     const what = change.before ? (change.after ? 'changed' : 'removed') : 'added';
     const where = scope === 'local' ? '' : `, ${scope}`;
     return `${kind === 'key' ? withoutLogin(name) : nameOf(repo, name)} (${what}${where})`;

@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { diskPath, displayPath, listSome, parentsOf, statSignature, SUBMODULE_MODE } from '@repoyoke/core';
+import { diskPath, displayPath, listSome, parentsOf, shortId, statSignature, SUBMODULE_MODE } from '@repoyoke/core';
 import type { CheckRequest, FindingInput, Git, PluginContext, RawPath, TaskRepo } from '@repoyoke/core';
 import { digest } from './memory.ts';
-import { short } from './reflog.ts';
 
 /** In a partial clone, a missing object would start a fetch, with whatever program the config names. */
 const OFFLINE = { env: { GIT_ALLOW_PROTOCOL: 'none' } };
@@ -20,7 +19,7 @@ export async function checkGitlinks({ repo, changes, report }: CheckRequest, con
     } else if (!(await outlivesTask(repo, rawPath, after.id, context))) {
       report({
         rawPath,
-        message: `The submodule now points at ${short(after.id)}, which is not known outside this task. Push it first`,
+        message: `The submodule now points at ${shortId(after.id)}, which is not known outside this task. Push it first`,
       });
     }
   }
@@ -44,7 +43,7 @@ export async function workInSubmodules(repo: TaskRepo, context: PluginContext): 
     const stranded = head && head !== id && !(await outlivesTask(repo, folder, head, context)) ? head : undefined;
     if (files.length === 0 && !stranded) continue;
 
-    const work = [...(stranded ? [`commit ${short(stranded)}`] : []), ...files.map(displayPath)];
+    const work = [...(stranded ? [`commit ${shortId(stranded)}`] : []), ...files.map(displayPath)];
     findings.push({
       subject: `${displayPath(folder)}/`,
       message: `Work inside ${git ? 'a' : 'an uninitialised'} submodule cannot land: ${listSome(work)}`,

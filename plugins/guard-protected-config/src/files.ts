@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
-import { diskPath, displayPath, DISPOSABLE_FOLDERS, lstatIfPresent, statSignature } from '@repoyoke/core';
+import { diskPath, displayPath, DISPOSABLE_FOLDERS, lstatIfPresent, statSignature, SYMLINK_MODE } from '@repoyoke/core';
 import type { RawPath } from '@repoyoke/core';
 
 /** A file as it is on disk, with no filter applied. */
@@ -21,7 +21,7 @@ export function readRaw(root: string, path: RawPath, { follow = false } = {}): R
   const stats = follow ? existsSync(file) && statSync(file, { bigint: true }) : lstatIfPresent(file);
   if (!stats || stats.isDirectory()) return undefined;
   const isLink = stats.isSymbolicLink();
-  const mode = isLink ? '120000' : stats.mode & 0o100n ? '100755' : '100644';
+  const mode = isLink ? SYMLINK_MODE : stats.mode & 0o100n ? '100755' : '100644';
   // Reading a pipe would never end.
   if (!isLink && (!stats.isFile() || stats.size > LARGEST_KEPT)) return { mode, hash: statSignature(file) };
   const bytes = isLink ? readlinkSync(file, 'buffer') : readFileSync(file);

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { displayPath, nulTerminated } from '@repoyoke/core';
+import { displayPath, nulTerminated, SYMLINK_MODE } from '@repoyoke/core';
 import type { CheckRequest } from '@repoyoke/core';
 import { fingerprintOf, readRaw } from './files.ts';
 import type { View } from './view.ts';
@@ -19,7 +19,7 @@ export async function checkFiltered(request: CheckRequest, { inventory, links }:
   for (const [position, rawPath] of paths.entries()) {
     if (!drivers.includes(displayPath(attributes[position * 3 + 2] ?? ''))) continue;
     const file = readRaw(repo.path, rawPath);
-    if (file?.content === undefined || file.mode === '120000') continue;
+    if (file?.content === undefined || file.mode === SYMLINK_MODE) continue;
     const checkedOut = await repo.git.bytes(['cat-file', '--filters', `${request.tree}:${displayPath(rawPath)}`]);
     if (hash('sha256', checkedOut) === file.hash) continue;
     report({

@@ -1,10 +1,10 @@
 import { hash } from 'node:crypto';
-import { displayPath } from '@repoyoke/core';
+import { displayPath, SYMLINK_MODE } from '@repoyoke/core';
 import type { BaselineRequest, CheckRequest, PluginContext, RawPath, RepoRequest } from '@repoyoke/core';
 import type { CountedChange, TaskRepo } from '@repoyoke/core';
 import { checkFiltered } from './filtered.ts';
 import { covering } from './globs.ts';
-import { leavesTree, LINK_MODE, Links } from './links.ts';
+import { leavesTree, Links } from './links.ts';
 import { describeManifest } from './manifest.ts';
 import { captureOnDisk, checkOnDisk } from './on-disk.ts';
 import type { Options } from './options.ts';
@@ -43,7 +43,7 @@ async function viewOf(request: RepoRequest, context: Context): Promise<View> {
   const { repo } = request;
   const [policy, inventory] = await Promise.all([policyFor(request, context), repo.inventory()]);
   const paths: RawPath[] = inventory.untracked.filter((path) => policy.describe(path, true));
-  inventory.tracked.forEach(({ mode }, path) => mode === LINK_MODE && paths.push(path));
+  inventory.tracked.forEach(({ mode }, path) => mode === SYMLINK_MODE && paths.push(path));
   return { policy, inventory, links: new Links(repo.path, paths, policy) };
 }
 
@@ -53,12 +53,12 @@ async function checkChanges(request: CheckRequest, { policy, links }: View): Pro
   const hits: { change: CountedChange; what: string; folder: RawPath | undefined }[] = [];
   for (const change of changes) {
     const { rawPath, before, after } = change;
-    const what = links.describe(rawPath, before?.mode === LINK_MODE || after?.mode === LINK_MODE);
+    const what = links.describe(rawPath, before?.mode === SYMLINK_MODE || after?.mode === SYMLINK_MODE);
     if (what && !before && EMPTY_BLOBS.includes(after!.id) && isPlaceholder(displayPath(rawPath))) {
       task.warn(`${repo.label(displayPath(rawPath))} is new and empty. An agent's sandbox may have left it behind`);
     } else if (what) {
       hits.push({ change, what, folder: policy.foreignFolder(rawPath) });
-    } else if (after?.mode === LINK_MODE && !merged && !policy.allows(rawPath) && leavesTree(repo.path, rawPath)) {
+    } else if (after?.mode === SYMLINK_MODE && !merged && !policy.allows(rawPath) && leavesTree(repo.path, rawPath)) {
       report({ rawPath, message: 'A symlink that points outside the repo' });
     }
   }

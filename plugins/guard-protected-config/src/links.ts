@@ -4,8 +4,6 @@ import { diskPath, displayPath, isInside, lstatIfPresent, parentsOf, rawPathOf }
 import type { RawPath } from '@repoyoke/core';
 import type { Policy } from './policy.ts';
 
-export const LINK_MODE = '120000';
-
 const MOST_HOPS = 4;
 
 /** The symlinks of a worktree. Through them, a file with any name can be a protected one. */

@@ -1,4 +1,4 @@
-import { listSome } from '@repoyoke/core';
+import { isObject, listSome } from '@repoyoke/core';
 import type { CountedChange, Git, TreeEntry } from '@repoyoke/core';
 import { nameOf } from './policy.ts';
 
@@ -19,7 +19,8 @@ export async function describeManifest(git: Git, { rawPath, before, after, added
       isObject(from) && isObject(to) ? changedKeys(from, to).map((name) => `${key}.${describe(from, to, name)}`) : [];
     return inner.length > 0 ? listSome(inner, MOST_KEYS) : describe(old, now, key);
   });
-  return `: ${sections.join(', ') || 'no key differs, only layout or file mode'}`;
+  if (sections.length === 0) return before ? ': no key differs, only layout or file mode' : '';
+  return `: ${sections.join(', ')}`;
 }
 
 function changedKeys(from: Json, to: Json): string[] {
@@ -39,8 +40,4 @@ async function read(git: Git, { id }: TreeEntry): Promise<Json | undefined> {
   } catch {
     return undefined;
   }
-}
-
-function isObject(value: unknown): value is Json {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { diskPath, displayPath, lstatIfPresent, parentsOf } from '@repoyoke/core';
+import { dirname } from 'node:path';
+import { diskPath, displayPath, isReachable, lstatIfPresent, SYMLINK_MODE } from '@repoyoke/core';
 import type { CheckRequest, RawPath, RepoRequest, RevertOutcome, RevertRequest, Storage } from '@repoyoke/core';
 import { filesUnder, fingerprintOf, patchOf, readRaw } from './files.ts';
 import type { RawFile } from './files.ts';
 import { covering } from './globs.ts';
-import { LINK_MODE } from './links.ts';
 import { nameOf } from './policy.ts';
 import { DROPPED_BY_AGENTS, GENERATED_FOLDERS, INSTALLED_HOOKS } from './rules.ts';
 import { inTree } from './view.ts';
@@ -62,6 +62,7 @@ export async function checkOnDisk(request: CheckRequest, view: View): Promise<vo
     report({
       rawPath,
       message: `${old ? (now ? 'Changed' : 'Deleted') : 'Added'} ${IGNORED} (${view.links.describe(rawPath, true)})`,
+      reason: 'ignored',
       fingerprint: fingerprintOf(now),
       diff: patchOf(rawPath, old, now),
     });
@@ -71,34 +72,30 @@ export async function checkOnDisk(request: CheckRequest, view: View): Promise<vo
     // A link that was itself changed has its own finding, and may now lead anywhere.
     if (fingerprintOf(readRaw(repo.path, rawPath)) !== link) continue;
     const fingerprint = fingerprintBehind(repo.path, rawPath, view);
-    if (fingerprint !== behind) report({ rawPath, message: BEHIND_LINK, fingerprint });
+    if (fingerprint !== behind) report({ rawPath, message: BEHIND_LINK, reason: 'behind-link', fingerprint });
   }
 }
 
 /** Puts an ignored file back as set-up left it. Core undoes the files that the snapshot shows. */
 export function revertOnDisk(request: RevertRequest): RevertOutcome | undefined {
   const { repo, finding } = request;
-  const { rawPath, message } = finding;
-  if (message === BEHIND_LINK)
+  const { rawPath, reason } = finding;
+  if (reason === 'behind-link')
     return { reverted: false, message: 'The file is outside the worktree: undo the change there' };
-  if (!rawPath || !message.startsWith(IGNORED, message.indexOf(' ') + 1)) return undefined;
+  if (!rawPath || reason !== 'ignored') return undefined;
 
   const old = new Map(baseline(request).read()?.untracked).get(rawPath);
   if (old && old.content === undefined) return { reverted: false, message: 'The file was too large to keep a copy of' };
   const file = diskPath(repo.path, rawPath);
-  const folders = parentsOf(rawPath).map((parent) => diskPath(repo.path, parent));
-  if (
-    lstatIfPresent(file)?.isDirectory() ||
-    folders.some((folder) => lstatIfPresent(folder)?.isDirectory() === false)
-  ) {
+  if (lstatIfPresent(file)?.isDirectory() || !isReachable(repo.path, rawPath)) {
     return { reverted: false, message: 'A folder or a link now stands in the way: move it first' };
   }
 
   rmSync(file, { force: true });
   if (!old) return { reverted: true, message: 'The file is gone, as it was after set-up' };
   const content = Buffer.from(old.content!, 'base64');
-  for (const folder of folders) mkdirSync(folder, { recursive: true });
-  if (old.mode === LINK_MODE) symlinkSync(content, file);
+  mkdirSync(diskPath(repo.path, dirname(rawPath)), { recursive: true });
+  if (old.mode === SYMLINK_MODE) symlinkSync(content, file);
   else writeFileSync(file, content, { mode: old.mode === '100755' ? 0o700 : 0o600 });
   return { reverted: true, message: 'The file is back as set-up left it' };
 }
@@ -117,7 +114,7 @@ function readUntracked(root: string, view: View, skipped?: ReadonlySet<RawPath>)
     if (skipped?.has(path) || !links.describe(path, true)) continue;
     if (isDropped(displayPath(path)) || policy.foreignFolder(path, isForeign)) continue;
     const file = readRaw(root, path);
-    if (file && links.describe(path, file.mode === LINK_MODE)) untracked.push([path, file]);
+    if (file && links.describe(path, file.mode === SYMLINK_MODE)) untracked.push([path, file]);
   }
   return untracked;
 }

@@ -1,8 +1,9 @@
 import { existsSync, statSync } from 'node:fs';
-import { dirname, relative, resolve } from 'node:path';
-import { isInside, realPath } from '@repoyoke/core';
+import { basename, relative, resolve } from 'node:path';
+import { configFolder, isInside, realPath, settingOf } from '@repoyoke/core';
 import type { PluginContext, RepoRequest } from '@repoyoke/core';
 import type { Options } from './options.ts';
+import { INTERPRETERS } from './rules.ts';
 
 /**
  * The paths in a repo that this set-up runs or reads, each with the words for it. They are remembered, so that a file
@@ -11,11 +12,11 @@ import type { Options } from './options.ts';
 export async function ownFiles(request: RepoRequest, context: PluginContext<Options>): Promise<Record<string, string>> {
   const { task, repo } = request;
   const { config, pluginFiles } = context;
-  const hooksPath = (await repo.gitConfig()).findLast(({ key }) => key === 'core.hookspath')?.value;
+  const hooksPath = settingOf(await repo.gitConfig(), 'core.hookspath');
   const named: [string, (string | null | false | undefined)[]][] = [
     ["repoyoke's config", [config.file]],
     ['a repoyoke plugin', [...pluginFiles]],
-    ["the agent's own script", [agentScript(context)]],
+    ["the agent's own script", agentScripts(context)],
     ["repoyoke's records", [config.records && resolve(task.project.source, config.records)]],
     ['a git hook', [hooksPath && resolve(repo.source, hooksPath)]],
   ];
@@ -32,17 +33,21 @@ export async function ownFiles(request: RepoRequest, context: PluginContext<Opti
   return files;
 }
 
-/** The first word of the `command` provider's line that is a file: the program, or the script that it interprets. */
-function agentScript({ config }: PluginContext<Options>): string | undefined {
+/** The `command` provider's program, or the script that an interpreter is given. Other words may be files to work on. */
+function agentScripts({ config }: PluginContext<Options>): string[] {
   const options = config.plugins.command;
-  if (typeof options !== 'object') return undefined;
+  if (typeof options !== 'object') return [];
   const { run = [], command = [], args = [] } = options as Record<string, string | string[] | undefined>;
-  const line = typeof run === 'string' ? run.split(/[\s'";&|]+/) : run;
-  const folder = config.file ? dirname(config.file) : config.project.source;
-  const inRepo = (path: string): boolean =>
-    [config.project, ...config.repos].some(({ source }) => isInside(path, source));
-  return [command, line, args]
-    .flat()
-    .map((word) => resolve(folder, word))
-    .find((path) => existsSync(path) && statSync(path).isFile() && inRepo(realPath(path)));
+  const lines =
+    typeof run === 'string'
+      ? run.split(/[;&|\n]+/).map((line) => line.split(/[\s'"]+/))
+      : [[command, run, args].flat()];
+  const started = lines.flatMap((line) => {
+    const [program = '', ...rest] = line.filter((word) => word && !/^\w+=|^(env|exec)$/.test(word));
+    if (!INTERPRETERS.test(basename(program))) return program.includes('/') ? [program] : [];
+    return rest.filter((word) => !word.startsWith('-') && word !== 'run' && !INTERPRETERS.test(word)).slice(0, 1);
+  });
+  return started
+    .map((word) => resolve(configFolder(config), word))
+    .filter((path) => existsSync(path) && statSync(path).isFile());
 }

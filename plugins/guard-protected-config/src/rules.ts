@@ -63,3 +63,6 @@ export const PLACEHOLDERS = words('.claude .mcp.json .gitmodules');
 
 /** What any `npm install` writes in a repo with husky. No alarm while it equals the copy in the user's checkout. */
 export const INSTALLED_HOOKS = anywhere('.husky/_');
+
+/** Programs whose first argument is a script that they run. */
+export const INTERPRETERS = /^((ba|da|z)?sh|source|\.|node|npx|tsx|bun|deno|uv|python[\d.]*|ruby|perl|php)$/;

@@ -1,8 +1,8 @@
+import { userPath, configFolder } from '@repoyoke/core';
 import type { DiagnoseRequest, PluginContext } from '@repoyoke/core';
 import { probeBubblewrap } from './bubblewrap.ts';
 import { planConfinement, shortfall } from './confinement.ts';
 import type { AgentCli, CliOptions } from './contract.ts';
-import { configFolder, expandPath } from './places.ts';
 import { askVersion } from './version.ts';
 
 const SANDBOXED = {
@@ -19,7 +19,7 @@ export async function diagnose<Options extends CliOptions>(
   const subject = cli.name;
   const command = context.options.command ?? cli.command;
   const program = await context.which(
-    command.includes('/') ? expandPath(command, configFolder(config), context.env) : command,
+    command.includes('/') ? userPath(command, configFolder(config), context.env) : command,
   );
   if (!program) {
     const chosen = config.provider === cli.name;

@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import { isInside, realPath } from '@repoyoke/core';
 import type { Config, Environment, Task } from '@repoyoke/core';
 
@@ -18,16 +18,6 @@ export function homeFolder(env: Environment, ...path: string[]): string {
 
 export function xdgFolder(env: Environment, kind: keyof typeof XDG_DEFAULTS, ...path: string[]): string {
   return join(env[`XDG_${kind}_HOME`] || homeFolder(env, XDG_DEFAULTS[kind]), ...path);
-}
-
-/** Where relative paths in the config start. It is in the user's checkout. */
-export function configFolder({ file, project }: Config): string {
-  return file ? dirname(file) : project.source;
-}
-
-/** Makes absolute a path that may be relative or start with `~`. */
-export function expandPath(path: string, from: string, env: Environment): string {
-  return /^~(\/|$)/.test(path) ? homeFolder(env, path.slice(1)) : resolve(from, path);
 }
 
 export function foldersAbove(path: string): string[] {

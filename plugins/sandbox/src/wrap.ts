@@ -1,16 +1,8 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { extname, join, sep } from 'node:path';
-import { isInside, listFolder, realPath } from '@repoyoke/core';
+import { configFolder, isInside, listFolder, realPath, userPath } from '@repoyoke/core';
 import type { Command, ConfineRequest, PluginContext } from '@repoyoke/core';
-import {
-  configFolder,
-  expandPath,
-  homeFolder,
-  ISOLATION_ARGS,
-  offLimits,
-  realWritable,
-  toolCaches,
-} from '@repoyoke/provider-kit';
+import { homeFolder, ISOLATION_ARGS, offLimits, realWritable, toolCaches } from '@repoyoke/provider-kit';
 import { mountArgs } from './mounts.ts';
 import type { Access, Mounts } from './mounts.ts';
 
@@ -58,7 +50,7 @@ export function wrap(
   { config, options }: PluginContext<{ writable?: string[] }>,
 ): Command {
   const env = { ...task.env, ...command.env, ...DROPPED_VARIABLES };
-  const expand = (path: string): string => expandPath(path, configFolder(config), env);
+  const expand = (path: string): string => userPath(path, configFolder(config), env);
   const closed = offLimits(task, config);
   const worktrees = task.repos.map((repo) => repo.path);
   const state = stateFolders.map(expand);

@@ -1,4 +1,5 @@
-import { definePlugin, Shelf } from '@repoyoke/core';
+import { definePlugin } from '@repoyoke/core';
+import { Shelf } from '@repoyoke/shelf';
 import type { KeptDependencies } from './kept/dependencies.ts';
 
 interface Options {

@@ -42,7 +42,7 @@ export async function setUp(
     else await runDetected([node?.command[0] ?? 'npm', 'run', 'build']);
   } else if (typeof build !== 'boolean') await run(build);
 
-  if (sourcesAlone) request.leftSourcesAlone();
+  if (sourcesAlone) request.wroteOnly(included.length > 0 || (install === true && node) ? 'ignored files' : 'nothing');
 }
 
 /**

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { diskPath, readIfPresent, SUBMODULE_MODE } from '@repoyoke/core';
-import type { Environment, Git, RawPath } from '@repoyoke/core';
+import { join } from 'node:path';
+import { diskPath, readIfPresent, settingOf, SUBMODULE_MODE, userPath } from '@repoyoke/core';
+import type { Environment, Git, GitConfigEntry, RawPath } from '@repoyoke/core';
 
 /** Settings and variables that decide which bytes and modes git writes for a blob. */
 const SETTINGS = /^(core\.(autocrlf|eol|symlinks|filemode|ignorecase|precomposeunicode)$|filter\.|lfs\.|attr\.)/;
@@ -16,7 +16,7 @@ export interface Checkout {
   /** The empty folder that it goes to. */
   root: string;
   commonDir: string;
-  settings: Promise<{ key: string; value: string }[]>;
+  settings: Promise<GitConfigEntry[]>;
 }
 
 /** What a checkout of a commit looks like, short of its files. */
@@ -45,11 +45,10 @@ export async function readLayout(checkout: Checkout, env: Environment): Promise<
   const withMode = (mode: string): RawPath[] => entriesAt(`\0${mode} `).map(pathOf);
   const trackedRules = ['.gitattributes\0', '.lfsconfig\0'].flatMap(entriesAt);
 
-  const home = env.HOME ?? '/';
-  const userRules = settings.findLast(({ key }) => key === 'core.attributesfile')?.value.replace(/^~(?=\/)/, home);
+  const userRules = settingOf(settings, 'core.attributesfile');
   const otherRules = [
     join(commonDir, 'info/attributes'),
-    resolve(root, userRules || join(env.XDG_CONFIG_HOME || join(home, '.config'), 'git/attributes')),
+    userPath(userRules || join(env.XDG_CONFIG_HOME || '~/.config', 'git/attributes'), root, env),
     '/etc/gitattributes',
   ].map(readIfPresent);
 

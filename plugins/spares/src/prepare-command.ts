@@ -21,7 +21,7 @@ export function withSparesOption(
       const spares = await Promise.all(
         sources.map(async (source) => ({ repo: source.name, count: await stock(source, count) })),
       );
-      const text = table(spares.map((row) => [row.repo, `${plural(row.count, 'spare')} ready`]));
+      const text = table(spares.map((row) => [row.repo, `${plural(row.count, 'spare')} ready`])) + '\n';
       return { data: { ...task?.data, spares }, text: task ? `${String(task.text).trimEnd()}\n\n${text}` : text };
     },
   };

@@ -1,7 +1,8 @@
 import { copyFileSync, existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, messageOf } from '@repoyoke/core';
-import type { Git, PluginContext, RepoRequest, Shelf, SourceRepo } from '@repoyoke/core';
+import { listFolder, messageOf, readGitConfig } from '@repoyoke/core';
+import type { PluginContext, RepoRequest, SourceRepo } from '@repoyoke/core';
+import type { Shelf } from '@repoyoke/shelf';
 import { checkOut, makeTimedFolder, sealCheckout, SECOND_PASSED_MS } from './checkout.ts';
 import { readLayout } from './layout.ts';
 import type { Layout } from './layout.ts';
@@ -79,7 +80,7 @@ export class Spares {
 
   /** Makes spares from the tip of the integration branch until there are `count`, and gives their number. */
   async stock({ git, tip: commit, commonDir, name }: SourceRepo, count: number): Promise<number> {
-    const settings = readSettings(git);
+    const settings = readGitConfig(git);
     const makeOne = async (workbench: string): Promise<number | undefined> => {
       const [root, index, spare] = [join(workbench, 'tree'), join(workbench, 'index'), join(workbench, 'spare')];
       const startedAt = makeTimedFolder(root);
@@ -118,12 +119,4 @@ export class Spares {
 
 function recordFolder({ task, repo }: RepoRequest): string {
   return join(task.stateFolder, 'spares', repo.name);
-}
-
-async function readSettings(git: Git): Promise<{ key: string; value: string }[]> {
-  const entries = (await git.text(['config', '--list', '-z'])).split('\0');
-  return entries.map((entry) => {
-    const [key = '', ...lines] = entry.split('\n');
-    return { key, value: lines.join('\n') };
-  });
 }

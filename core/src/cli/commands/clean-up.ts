@@ -25,7 +25,7 @@ export const cleanUpCommands: CommandDefinition[] = [
   {
     name: 'restore',
     arguments: ['<task>'],
-    summary: 'Bring back what a discard saved',
+    summary: 'Bring back a task that was released or discarded',
     options: [{ flags: '--from <name>', description: 'an earlier discard than the latest' }],
     example: 'repoyoke restore T-1',
     run: (input) => outcome(input.project.restore(taskOf(input), { from: input.options.from as string | undefined })),

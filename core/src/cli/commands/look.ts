@@ -8,6 +8,7 @@ export function lookCommands(session: Session): CommandDefinition[] {
   return [
     {
       name: 'status',
+      aliases: ['ls', 'list'],
       arguments: ['[task]'],
       summary: 'List the tasks, or show one in full',
       options: [

@@ -74,10 +74,14 @@ async function doctorOutput(checks: Diagnosis[]): Promise<CommandOutput> {
     [`${marks[status]} ${printableLine(subject)}`, printableLine(detail)],
     ...(hint ? [['', out.dim(printableLine(hint))]] : []),
   ]);
+  const hasDefault = checks.some(({ subject, status }) => subject === 'default provider' && status === 'ok');
   const problems = checks.filter(({ status }) => status === 'problem');
   const output = {
     data: { checks },
-    text: paragraphs(table(rows), problems.length === 0 && nextLine('repoyoke run <task> --prompt <text>')),
+    text: paragraphs(
+      table(rows),
+      problems.length === 0 && nextLine(`repoyoke run <task> ${hasDefault ? '' : '--provider <name> '}--prompt <text>`),
+    ),
   };
   if (problems.length === 0) return output;
   throw new RepoyokeError('config', `Not ready: ${problems.map(({ subject }) => subject).join(', ')}.`, {

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { displayPath, messageOf, parentsOf, rawPathOf } from '@repoyoke/core';
-import type { PluginContext, RawPath, RepoRequest, Shelf, TaskRepo } from '@repoyoke/core';
+import { displayPath, ignoredAmong, messageOf, parentsOf, rawPathOf } from '@repoyoke/core';
+import type { PluginContext, RawPath, RepoRequest, TaskRepo } from '@repoyoke/core';
+import type { Shelf } from '@repoyoke/shelf';
 import type { Installer } from '../installers.ts';
-import { ignoredAmong } from '../worktree-paths.ts';
 import { InstallsInUse } from './in-use.ts';
 import { installKey } from './key.ts';
 import { sealFolder } from './seal.ts';

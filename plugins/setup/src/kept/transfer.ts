@@ -1,8 +1,7 @@
 import { mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { diskPath, parentsOf, rawPathOf, statSignature } from '@repoyoke/core';
+import { diskPath, isReachable, parentsOf, rawPathOf, statSignature } from '@repoyoke/core';
 import type { PluginContext } from '@repoyoke/core';
-import { isReachable } from '../worktree-paths.ts';
 import type { Install } from './in-use.ts';
 import { readInstall } from './in-use.ts';
 import { isUntouched, sealFolder } from './seal.ts';

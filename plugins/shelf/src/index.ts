@@ -1,10 +1,7 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { CommandDefinition } from '../contract/command.ts';
-import type { DiagnoseRequest } from '../contract/hooks.ts';
-import type { PluginContext } from '../contract/plugin.ts';
-import { errorCode, listFolder, readIfPresent } from './files.ts';
-import { plural } from './text.ts';
+import { errorCode, isProcessAlive, listFolder, plural, readIfPresent } from '@repoyoke/core';
+import type { CommandDefinition, DiagnoseRequest, PluginContext } from '@repoyoke/core';
 
 const PRUNE_OPTION = { flags: '--spares', description: 'also drop spare worktrees and kept dependencies' };
 
@@ -83,14 +80,14 @@ export class Shelf {
         const slots = this.#repos().flatMap((repo) => this.#slots(repo));
         if (!dryRun) for (const slot of slots) this.#context.trash(slot);
         const line = `${dryRun ? 'Would drop' : 'Dropped'} ${plural(slots.length, this.#noun)}.`;
-        return { data: { ...output.data, [field]: slots.length }, text: `${String(output.text).trimEnd()}\n${line}` };
+        return { data: { ...output.data, [field]: slots.length }, text: `${String(output.text).trimEnd()}\n${line}\n` };
       },
     };
   }
 
   #sweep(): void {
     for (const name of listFolder(this.#path('work')))
-      if (!isRunning(Number.parseInt(name))) this.#context.trash(this.#path('work', name));
+      if (!isProcessAlive(Number.parseInt(name))) this.#context.trash(this.#path('work', name));
   }
 
   #repos(): string[] {
@@ -118,13 +115,5 @@ function moved(from: string, to: string): boolean {
   } catch (error) {
     if (['ENOENT', 'ENOTEMPTY', 'EEXIST'].includes(errorCode(error) ?? '')) return false;
     throw error;
-  }
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return errorCode(error) === 'EPERM';
   }
 }

@@ -50,3 +50,7 @@ function readProc(pid: number, file: string): string {
     return '';
   }
 }
+
+export function isProcessAlive(pid: number): boolean {
+  return signal(pid, 0);
+}
