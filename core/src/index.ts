@@ -24,4 +24,4 @@ export { copyIndex, errorCode, ifPresent, isInside, listFolder, lstatIfPresent }
 export { readIfPresent, realPath, statSignature, writePrivateFile } from './support/files.ts';
 export { isObject } from './support/is-object.ts';
 export { table } from './support/table.ts';
-export { listSome, plural, printable, printableLine, showCommand } from './support/text.ts';
+export { listSome, plural, printable, printableLine, showCommand, showNumber } from './support/text.ts';

@@ -10,8 +10,9 @@ export function rawPathOf(text: string): RawPath {
   return Buffer.from(text).toString('latin1');
 }
 
-/** For `node:fs`. */
-export function diskPath(root: string, path: RawPath): Buffer {
+/** For `node:fs`, which is quicker with a string where one will do. */
+export function diskPath(root: string, path: RawPath): string | Buffer {
+  if (!/[\x80-\xff]/.test(path)) return `${root}/${path}`;
   return Buffer.from(`${rawPathOf(root)}/${path}`, 'latin1');
 }
 

@@ -32,8 +32,11 @@ export interface Holdings {
 
 /** The one loss check. It looks afresh, and takes git's own refusals for no safety net. */
 export function assessTask(task: OpenTask, { keepBranches }: { keepBranches: boolean }): Promise<Holdings[]> {
-  task.forget();
-  return task.eachRepo((repo) => assess(repo, keepBranches));
+  return task.eachRepo((repo) => {
+    repo.forgetHead();
+    repo.forgetFiles();
+    return assess(repo, keepBranches);
+  });
 }
 
 export function describeWork(holdings: Holdings[]): string[] {
@@ -93,14 +96,14 @@ async function assessFiles(holdings: Holdings, target: string | undefined): Prom
   if (ref === null && !(await isDelivered(repo, { commit, tree: headTree }, target)))
     work.push('it has commits on no branch');
 
-  const { tree, index, stagedOnly, stagedTree } = await repo.snapshots.take();
+  const [snapshot, { tracked, untracked, nestedGit }] = await Promise.all([repo.snapshots.take(), repo.inventory()]);
+  const { tree, index, stagedOnly, stagedTree } = snapshot;
   holdings.index = index;
   const uncommitted = tree === headTree ? [] : await repo.changesBetween(headTree, tree);
   if (uncommitted.length > 0) work.push(`uncommitted changes in ${names(uncommitted.map(({ rawPath }) => rawPath))}`);
   if (stagedOnly.length > 0) work.push(`staged changes in ${names(stagedOnly)}`);
   if (uncommitted.length + stagedOnly.length > 0) strays.push(tree, stagedTree);
 
-  const { tracked, untracked, nestedGit } = await repo.inventory();
   const { untracked: fromSetup = {}, changes: setupChanges = {} } = repo.afterSetup.read() ?? {};
   holdings.fromSetup = Object.keys(setupChanges).filter(
     (path) => !path.split('/').some((name) => DISPOSABLE_FOLDERS.has(name)),

@@ -76,7 +76,7 @@ export class Rescue {
     return stats !== undefined;
   }
 
-  #target(repo: Worktree, path: RawPath): Buffer {
+  #target(repo: Worktree, path: RawPath): string | Buffer {
     const root = this.placeFor('files', repo.name);
     mkdirSync(diskPath(root, dirname(path)), { recursive: true });
     return diskPath(root, path);

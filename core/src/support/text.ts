@@ -23,8 +23,13 @@ export function showCommand(command: CommandSpec): string {
   return command.map(quote).join(' ');
 }
 
+/** With commas. `toLocaleString` would spend 10 ms on loading the locale. */
+export function showNumber(count: number): string {
+  return String(count).replaceAll(/\B(?=(\d{3})+$)/g, ',');
+}
+
 export function plural(count: number, noun: string, nouns = `${noun}s`): string {
-  return `${count.toLocaleString('en')} ${count === 1 ? noun : nouns}`;
+  return `${showNumber(count)} ${count === 1 ? noun : nouns}`;
 }
 
 /** The first few items, and how many more there are. */

@@ -44,6 +44,7 @@ export class OpenTask implements Task {
   guarded = false;
   /** The commits to start from, by repo, in place of the integration branches' tips. */
   startFrom: ReadonlyMap<string, Tip> | undefined;
+  #saved: string | undefined;
   #secrets: string[] | undefined;
 
   constructor(runtime: Runtime, record: TaskRecord) {
@@ -92,7 +93,9 @@ export class OpenTask implements Task {
   }
 
   save(): void {
+    if (JSON.stringify(this.record) === this.#saved) return;
     this.runtime.store.write(this.record);
+    this.#saved = JSON.stringify(this.record);
   }
 
   /** Records that the task got past what stood before `step`. */

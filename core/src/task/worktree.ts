@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { PROJECT } from '../config/resolve.ts';
 import type { CommandSpec, Integration, SetupConfig } from '../contract/config.ts';
 import type { CountedChange, Git, GitConfigEntry, GitOptions, Inventory } from '../contract/git.ts';
@@ -187,7 +188,12 @@ export class Worktree implements TaskRepo {
   }
 
   inventory(): Promise<Inventory> {
-    return this.#memo.get('inventory', async () => takeInventory(this.path, await this.snapshots.tracked()));
+    return this.#memo.get('inventory', async () => {
+      const tracked = await this.snapshots.tracked();
+      // The walk holds this thread, so any git that is about to start goes first and runs beside it.
+      await setImmediate();
+      return takeInventory(this.path, tracked);
+    });
   }
 
   /** Call it after a checkout into an empty folder, to save a walk that could find nothing. */
@@ -215,6 +221,10 @@ export class Worktree implements TaskRepo {
   forgetFiles(): void {
     this.#memo.clear('inventory');
     this.snapshots.forget();
+  }
+
+  forgetHead(): void {
+    this.#memo.clear('head');
   }
 
   forget(): void {

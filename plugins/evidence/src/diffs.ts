@@ -1,4 +1,4 @@
-import { SUBMODULE_MODE } from '@repoyoke/core';
+import { showNumber, SUBMODULE_MODE } from '@repoyoke/core';
 import type { Git, Task, TreeChange, TreeEntry } from '@repoyoke/core';
 import { structuredPatch } from 'diff';
 import type { StructuredPatchHunk } from 'diff';
@@ -39,7 +39,7 @@ export async function readDiffs(task: Task, git: Git, changes: TreeChange[]): Pr
     const without = (note: string): FileDiff => ({ ...change, hunks: [], note });
     if (change.before?.id === change.after?.id) return without('Only the mode changed');
     const [before, after] = [contentOf(change.before), contentOf(change.after)];
-    const size = `${sizes.get(blobsOf(change).at(-1)!)?.toLocaleString('en')} bytes`;
+    const size = `${showNumber(sizes.get(blobsOf(change).at(-1)!) ?? 0)} bytes`;
     if (!before || !after) return without(`Too large to show: ${size}`);
     if (before.includes(0) || after.includes(0)) return without(`Binary file: ${size}`);
 

@@ -50,7 +50,7 @@ async function findMatches(repo: TaskRepo, rules: string): Promise<RawPath[]> {
 }
 
 /** An ignored folder may be another user's, as a container's data volume is. */
-function readable(folder: Buffer): Dirent[] {
+function readable(folder: string | Buffer): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true, encoding: 'latin1' });
   } catch {

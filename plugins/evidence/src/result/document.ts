@@ -1,3 +1,4 @@
+import { showNumber } from '@repoyoke/core';
 /**
  * What a result says, apart from how it is written. No text in it is trusted: the Markdown and HTML writers escape all
  * of it, so nothing that builds a document has to.
@@ -44,6 +45,6 @@ export function withMessage(start: Line, message: string, tone?: Tone): Entry {
 /** The first few items, and how many more there are. */
 export function list<Item>(items: readonly Item[], entryOf: (item: Item) => Entry, most = MOST_LISTED): Entry[] {
   const entries = items.slice(0, most).map(entryOf);
-  if (items.length > most) entries.push({ line: [`and ${(items.length - most).toLocaleString('en')} more`] });
+  if (items.length > most) entries.push({ line: [`and ${showNumber(items.length - most)} more`] });
   return entries.map((entry) => ({ ...entry, listed: true }));
 }

@@ -1,4 +1,4 @@
-import { plural } from '@repoyoke/core';
+import { plural, showNumber } from '@repoyoke/core';
 import type { Change, State, Step } from '@repoyoke/core';
 import type { Evidence, RepoEvidence } from '../record/format.ts';
 import { clip, shortId } from '../text.ts';
@@ -56,7 +56,7 @@ export function changesIn({ changes }: Evidence, repo: RepoEvidence): Evidence['
 
 export function lineTotals(changes: readonly Change[]): string {
   const sum = (side: 'added' | 'removed'): string =>
-    changes.reduce((total, change) => total + (change[side] ?? 0), 0).toLocaleString('en');
+    showNumber(changes.reduce((total, change) => total + (change[side] ?? 0), 0));
   return `+${sum('added')} −${sum('removed')}`;
 }
 
