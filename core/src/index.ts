@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 export type * from './contract/agent.ts';
 export type * from './contract/command.ts';
 export type * from './contract/config.ts';

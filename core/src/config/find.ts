@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import cosmiconfig, { type Loader } from 'cosmiconfig';
 import explorer from 'cosmiconfig/dist/Explorer.js';
 import stripJsonComments from 'strip-json-comments';
@@ -41,13 +42,14 @@ export async function loadDataFile(file: string, megabytes: number): Promise<unk
   const text = (path: string): string => readUserFile(path, megabytes);
   const json: Loader = (path) => loaders['.json'](path, stripJsonComments(text(path), { trailingCommas: true }));
   const yaml: Loader = (path) => loaders['.yaml'](path, text(path));
+  const script: Loader = async (path) => (await import(pathToFileURL(path).href)).default;
   // Not `cosmiconfig()`: it runs any `.config/config.js` in the working directory, which an agent may have written.
   const reader = new explorer.Explorer({
     moduleName: NAME,
     searchPlaces: [],
     mergeImportArrays: true,
     transform: (result: unknown) => result,
-    loaders: { '.json': json, '.js': loaders['.js'], '.cjs': loaders['.js'], '.mjs': loaders['.js'], default: yaml },
+    loaders: { '.json': json, '.js': script, '.cjs': script, '.mjs': script, default: yaml },
   });
   try {
     return (await reader.load(file))?.config ?? undefined;

@@ -1,10 +1,10 @@
-import type { ErrorObject, Options, ValidateFunction } from 'ajv';
+import type { ErrorObject, ValidateFunction } from 'ajv';
 import { RepoyokeError } from '../errors.ts';
 import { didYouMean } from '../support/text.ts';
 
 export type Schema = Record<string, unknown>;
 
-export const AJV_OPTIONS: Options = { allErrors: true, verbose: true, strict: false, logger: false };
+export const AJV_OPTIONS = { allErrors: true, verbose: true, strict: false, logger: false } as const;
 
 /** Every way in which `value` misses the schema, each as `key: what is wrong`. */
 export async function schemaProblems(schema: Schema, value: unknown, key = ''): Promise<string[]> {

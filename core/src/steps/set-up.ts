@@ -1,4 +1,3 @@
-import type { BaselineRequest } from '../contract/hooks.ts';
 import { trustIn } from '../git/settings.ts';
 import { argvOf } from '../process/exec.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
@@ -13,36 +12,40 @@ type Written = 'nothing' | 'ignored files' | 'anything';
 /** Runs the `setupWorktree` taps in these repos, then notes what they left, so that it is never taken for work. */
 export async function setUp(task: OpenTask, repos: readonly Worktree[]): Promise<void> {
   if (repos.length === 0) return;
-  const baseline = (repo: Worktree, moment: BaselineRequest['moment']): Promise<void> =>
-    task.hooks.captureBaseline.promise({ task, repo, moment });
   // One repo's build may write into another, so all are looked at, before the first starts and after the last ends.
   await task.eachRepo(noteStart);
   /** Has no entry for a repo whose set-up failed. */
   const written = new Map<Worktree, Written>();
   try {
-    await mapConcurrently(repos, (repo) =>
-      task.timed('setup', repo, async () => {
-        await baseline(repo, 'before-setup');
-        written.set(repo, await runTaps(task, repo));
-      }),
+    await mapConcurrently(repos, async (repo) =>
+      written.set(repo, await task.timed('setup', repo, () => setUpOne(task, repo))),
     );
   } finally {
     // An install can take minutes, in which the user may have changed any repo's git config.
     if (task.record.setup.length > 0) task.forget();
-    const atMost = (...kinds: Written[]): boolean =>
-      repos.every((repo) => kinds.includes(written.get(repo) ?? 'anything'));
+    const sourcesMayHaveChanged = repos.some((repo) => (written.get(repo) ?? 'anything') === 'anything');
     await task.eachRepo(async (repo) => {
-      if (!atMost('nothing')) repo.forgetFiles();
+      if (sourcesMayHaveChanged) repo.forgetFiles();
       // The user's own set-up may install a filter, as `git lfs install` does.
       if (!task.record.unchecked_run) repo.record.trust = trustIn(await repo.gitConfig());
-      if (repos.includes(repo)) await noteUntracked(repo);
-      await noteChanges(task, repo, !atMost('nothing', 'ignored files'));
-      if (!written.has(repo)) return;
-      await baseline(repo, 'after-setup');
-      repo.record.stage = 'ready';
+      await noteChanges(task, repo, sourcesMayHaveChanged);
+      if (written.has(repo)) repo.record.stage = 'ready';
     });
     task.save();
   }
+}
+
+async function setUpOne(task: OpenTask, repo: Worktree): Promise<Written> {
+  await task.hooks.captureBaseline.promise({ task, repo, moment: 'before-setup' });
+  let written: Written = 'anything';
+  try {
+    written = await runTaps(task, repo);
+  } finally {
+    if (written !== 'nothing') repo.forgetFiles();
+    await noteUntracked(repo);
+  }
+  await task.hooks.captureBaseline.promise({ task, repo, moment: 'after-setup' });
+  return written;
 }
 
 async function runTaps(task: OpenTask, repo: Worktree): Promise<Written> {

@@ -17,12 +17,11 @@ const common = {
   logLevel: 'warning',
 };
 
-/** The CommonJS libraries in an ES bundle still ask for `require` and `__filename`. */
+/** The CommonJS libraries in an ES bundle still ask for `require`. */
 const asModule = {
   ...common,
   format: 'esm',
   banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
-  define: { __filename: 'import.meta.filename' },
 };
 
 rmSync(DIST, { recursive: true, force: true });
