@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, renameSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
@@ -117,4 +117,15 @@ test('completion offers commands, flags, task ids, repos and providers', async (
   expect(await offers('commit', '-m', 'text', '')).toEqual(['login-fix']);
   expect(await offers('path', 'login-fix', '')).toEqual(['app1', 'app2']);
   expect(await offers('run', 'T-1', '--provider', 'cl')).toEqual(['claude']);
+});
+
+test('what prune --spares drops leaves the disk, and so does what a crash left in the trash', async () => {
+  const w = fixture({ products: [], files: { project: { 'src/a': 'a' } } });
+  const trash = join(w.base, '.repoyoke/trash');
+  await w.json(['prepare', '--spares', '1']);
+  writeFiles(trash, { '0-left-by-a-crash/content/x': 'x' });
+
+  expect((await w.json(['prune', '--spares'])).dropped_spares).toBe(1);
+
+  await until(() => readdirSync(trash).length === 0);
 });

@@ -5,6 +5,7 @@ import { asRepoyokeError, RepoyokeError } from '../errors.ts';
 import { hooksWithoutProject } from '../plugins/host.ts';
 import { projectOf } from '../project.ts';
 import { createRuntime, type Runtime } from '../runtime.ts';
+import { emptyTrash } from '../store/trash.ts';
 import { printable } from '../support/text.ts';
 import { cleanUpCommands } from './commands/clean-up.ts';
 import { lookCommands } from './commands/look.ts';
@@ -97,7 +98,7 @@ async function dispatch(
   }
   stopOnSignals(interruption, progress);
   const { command, args, options: given } = invocation;
-  return command.run({
+  const running = command.run({
     args,
     options: given,
     rest: argv.includes('--') ? argv.slice(argv.indexOf('--') + 1) : [],
@@ -106,6 +107,8 @@ async function dispatch(
       return projectOf(runtime());
     },
   });
+  // A plugin's command can trash things too, outside any task.
+  return opened instanceof Error ? running : running.finally(() => emptyTrash(opened.store));
 }
 
 /** The first signal lets a running task stop its agent and run the guards. With nothing to wind up, it ends us at once. */
