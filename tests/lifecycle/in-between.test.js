@@ -195,3 +195,15 @@ test('a command that removes the folder that the shell is in says where to go', 
 
   expect((await w.cli(['resume'], { cwd: tree, env: { PWD: tree } })).stdout).toContain(`next: cd ${w.project}\n`);
 });
+
+test('the agent is told what a person reverted, and why', async () => {
+  const { w, project } = await single('cat > asked; grep -q Undone asked || echo x > .npmrc');
+  await failure(project.run('T-1', REQUEST));
+  await project.revert('T-1', ['.npmrc'], { reason: 'we use the default registry' });
+
+  await project.resume('T-1', { prompt: 'Finish' });
+
+  expect(read(w.project, 'asked')).toMatch(
+    /^Do the task\n\n## Now[^]*Finish\n\n## Undone[^]*- .npmrc: we use the default registry\n$/,
+  );
+});

@@ -8,6 +8,7 @@ type Redraw = typeof import('log-update').logUpdateStderr;
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const MOST_UNWRITTEN = 1024 * 1024;
+const LONGEST_COMMAND = 40;
 const FRAME_MS = 100;
 const STEP_WIDTH = 'worktree'.length;
 
@@ -38,7 +39,7 @@ export class Progress {
         this.#steps.delete(keyOf(event));
         if (!quiet)
           this.#print(
-            `${event.ok ? err.green('✓') : err.red('✗')} ${this.#label(event)}  ${err.dim(prettyMs(event.ms))}`,
+            `${event.ok ? err.green('✓') : err.red('✗')} ${this.#label(event)}  ${timing(event, prettyMs(event.ms))}`,
           );
         return;
       case 'agent':
@@ -88,7 +89,7 @@ export class Progress {
     const mark = err.cyan(SPINNER[Math.floor(Date.now() / FRAME_MS) % SPINNER.length]);
     const seconds = (since: number): string => prettyMs(Date.now() - since, { secondsDecimalDigits: 0 });
     const rows = [...this.#steps.values()].map(
-      (step) => `${mark} ${this.#label(step)}  ${err.dim(seconds(step.since))}`,
+      (step) => `${mark} ${this.#label(step)}  ${timing(step, seconds(step.since))}`,
     );
     const states = [...this.#tasks.values()];
     const counts = [...new Set(states)].map(
@@ -105,6 +106,10 @@ export class Progress {
   #owner(task: string | undefined): string {
     return task && this.#tasks.size > 0 ? `${task} ` : '';
   }
+}
+
+function timing({ command }: StepEvent, time: string): string {
+  return err.dim(command ? `${time}  ${printableLine(command).slice(0, LONGEST_COMMAND)}` : time);
 }
 
 function keyOf({ task, step, repo }: StepEvent): string {

@@ -101,8 +101,8 @@ export interface TaskReport {
 }
 
 export type ProgressEvent =
-  | { type: 'step-start'; task: string; step: string; repo?: string }
-  | { type: 'step-end'; task: string; step: string; repo?: string; ok: boolean; ms: number }
+  | { type: 'step-start'; task: string; step: string; repo?: string; command?: string }
+  | { type: 'step-end'; task: string; step: string; repo?: string; command?: string; ok: boolean; ms: number }
   | { type: 'agent'; task: string; text: string }
   /** A batch or trial moved one of its tasks on. */
   | { type: 'task'; task: string; state: string }

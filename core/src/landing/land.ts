@@ -118,8 +118,18 @@ function planFor(plans: RepoPlan[], move: Move): RepoPlan {
 /** Holds every repo's landing lock. All processes take them in one order, so none can wait for another in a circle. */
 function inTurn<Result>(task: OpenTask, action: () => Promise<Result>): Promise<Result> {
   const locks = task.repos.map(({ commonDir }) => join(commonDir, 'repoyoke-landing.lock')).sort();
-  const onWait = (): void => task.throwIfInterrupted();
-  return locks.reduceRight((inner, lock) => () => withLock(lock, inner, onWait), action)();
+  const step = { task: task.id, step: 'queue' };
+  let queuedAt: number | undefined;
+  const onWait = (): void => {
+    task.throwIfInterrupted();
+    if (!queuedAt) task.runtime.emit({ type: 'step-start', ...step });
+    queuedAt ??= Date.now();
+  };
+  const start = (): Promise<Result> => {
+    if (queuedAt) task.runtime.emit({ type: 'step-end', ...step, ok: true, ms: Date.now() - queuedAt });
+    return action();
+  };
+  return locks.reduceRight((inner, lock) => () => withLock(lock, inner, onWait), start)();
 }
 
 function withProgress(task: OpenTask, error: RepoyokeError): RepoyokeError {

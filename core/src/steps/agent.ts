@@ -8,7 +8,7 @@ import { PROGRESS_LOG, type OpenTask } from '../task/open-task.ts';
 import { confine, superviseInTask } from '../task/run-command.ts';
 import { AgentOutput } from './agent-output.ts';
 import { commitPlan } from './checkpoint.ts';
-import { runGuards, throwIfBlocked, watchNextRun } from './guards.ts';
+import { showGuardsRunning, throwIfBlocked, watchNextRun } from './guards.ts';
 import { composePrompt } from './prompt.ts';
 import { buildLaunch, chooseProvider, modelOf } from './provider.ts';
 
@@ -36,22 +36,14 @@ export async function runAgent(
     if (hint && isRepoyokeError(error) && error.reason === 'missing') error.hints[0] = hint;
     throw error;
   });
-  const failure = await task.timed(
-    'agent',
-    undefined,
-    () => launchAgent(task, provider, confined, interactive),
-    (failed) => !failed,
-  );
+  const failure = await task.timed('agent', undefined, () => launchAgent(task, provider, confined, interactive), {
+    isGood: (failed) => !failed,
+  });
   if (!failure) {
     task.advance('check');
     task.prompts.write({ first: task.prompt, pending: null });
   }
-  await task.timed(
-    'check',
-    undefined,
-    () => runGuards(task),
-    () => record.findings.length === 0,
-  );
+  await showGuardsRunning(task);
   throwIfBlocked(task, { ignoreTargets: failure !== undefined });
   if (failure) throw agentError(task, provider, failure);
 }

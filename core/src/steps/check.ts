@@ -6,7 +6,7 @@ import type { OpenTask } from '../task/open-task.ts';
 import { commandFailure } from '../task/run-command.ts';
 import type { Worktree } from '../task/worktree.ts';
 import { refuseOpenConflicts } from './conflicts.ts';
-import { runGuards, throwIfBlocked } from './guards.ts';
+import { showGuardsRunning, throwIfBlocked } from './guards.ts';
 import { hasValidations, runValidations, validationKey } from './validate.ts';
 
 const MOST_VALIDATION_ROUNDS = 3;
@@ -57,12 +57,7 @@ async function validateUntilSettled(task: OpenTask): Promise<void> {
 export async function guard(task: OpenTask, options?: { ignoreTargets: boolean }): Promise<void> {
   if (!task.guarded) {
     if (task.record.step !== 'agent') task.record.step = 'check';
-    await task.timed(
-      'check',
-      undefined,
-      () => runGuards(task),
-      () => task.record.findings.length === 0,
-    );
+    await showGuardsRunning(task);
   }
   throwIfBlocked(task, options);
   await task.eachRepo(refuseUnfinishedOperation);

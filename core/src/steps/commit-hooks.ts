@@ -30,12 +30,9 @@ export async function runCommitHooks(task: OpenTask, repo: Worktree, message: st
       const args = ['-c', `core.hooksPath=${folder}`, 'hook', 'run', '--ignore-missing', name, '--', ...hookArgs];
       const command = { command: 'git', args, env: { GIT_EDITOR: ':' }, confined: false };
       const log = task.logFile(`${name}-${repo.name}`);
-      const run = await task.timed(
-        name,
-        repo,
-        () => runInWorktree(task, repo, { command, shown: name, log }),
-        ({ passed }) => passed,
-      );
+      const run = await task.timed(name, repo, () => runInWorktree(task, repo, { command, shown: name, log }), {
+        isGood: ({ passed }) => passed,
+      });
       if (run.passed) continue;
       failed = run;
       break;

@@ -67,6 +67,11 @@ export async function runGuards(task: OpenTask): Promise<void> {
   task.save();
 }
 
+/** `runGuards`, as a step that people see. */
+export function showGuardsRunning(task: OpenTask): Promise<void> {
+  return task.timed('check', undefined, () => runGuards(task), { isGood: () => task.record.findings.length === 0 });
+}
+
 /** The open findings of one phase: `state`, or `tree` when a tree is given. */
 export async function askGuards(task: OpenTask, repo: Worktree, subject?: TreeToCheck): Promise<Finding[]> {
   const found = new Map<string, Finding>();

@@ -15,9 +15,12 @@ export function composePrompt(
   const { first, pending } = task.prompts.read() ?? {};
   const request = pending ?? CARRY_ON;
   const parts = [
-    ...(first && !request.startsWith(first) && !hasSession ? [first, '## Now'] : []),
+    ...(first && !request.startsWith(first) && !hasSession
+      ? [first, '## Now\n\nThat was the task, and work on it has begun: see the files. This is what to do next.']
+      : []),
     request,
     trouble && `## What stopped the task\n\n${trouble}`,
+    revertedSection(task),
     repositorySection(task),
     targetSection(task),
   ];
@@ -39,6 +42,14 @@ function repositorySection(task: OpenTask): string | undefined {
       'Leave protected files alone: package.json, package manager, CI and git-hook config, and agent settings and ' +
       'instruction files. If one of them has to change, describe the change in your final message.',
   ].join('\n\n');
+}
+
+/** Otherwise the agent would find its change missing, and make it again. */
+function revertedSection({ record }: OpenTask): string | undefined {
+  const reverted = record.decisions.filter(({ action }) => action === 'revert');
+  if (reverted.length === 0) return undefined;
+  const lines = new Set(reverted.map(({ finding, reason }) => `- ${finding}${reason ? `: ${reason}` : ''}`));
+  return `## Undone\n\nA person undid these changes. Do not make them again.\n\n${[...lines].join('\n')}`;
 }
 
 function targetSection({ record }: OpenTask): string | undefined {

@@ -28,12 +28,10 @@ export async function runValidations(task: OpenTask): Promise<CommandRun[]> {
     for (const repo of task.repos) {
       for (const [position, spec] of repo.validate.entries()) {
         const log = task.logFile(`validate-${repo.name}-${position + 1}`);
-        const run = await task.timed(
-          'validate',
-          repo,
-          () => runValidation(task, repo, spec, log),
-          ({ passed }) => passed,
-        );
+        const run = await task.timed('validate', repo, () => runValidation(task, repo, spec, log), {
+          isGood: ({ passed }) => passed,
+          command: task.redact(showCommand(spec)),
+        });
         record.validations.push(run);
         if (!run.passed) break;
       }

@@ -141,9 +141,9 @@ export class OpenTask implements Task {
     step: string,
     repo: Worktree | undefined,
     work: () => Promise<Result>,
-    isGood = (_result: Result): boolean => true,
+    { isGood = () => true, command }: { isGood?(result: Result): boolean; command?: string } = {},
   ): Promise<Result> {
-    const event = { task: this.id, step, repo: this.record.flat ? undefined : repo?.name };
+    const event = { task: this.id, step, repo: this.record.flat ? undefined : repo?.name, command };
     const started = performance.now();
     let ok = false;
     this.runtime.emit({ type: 'step-start', ...event });
