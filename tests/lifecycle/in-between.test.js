@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { describe, expect, test } from 'vitest';
 import { agentFlags, failure, fixture } from '../support/fixture.js';
+import { gitWrapper } from '../support/git-wrapper.js';
 import { expectNothingLeft, filesUnder, read } from '../support/state.js';
 
 // What people do to a task, or to their repos, between two commands.
@@ -206,4 +207,30 @@ test('the agent is told what a person reverted, and why', async () => {
   expect(read(w.project, 'asked')).toMatch(
     /^Do the task\n\n## Now[^]*Finish\n\n## Undone[^]*- .npmrc: we use the default registry\n$/,
   );
+});
+
+test('sync brings a kept branch up to date', async () => {
+  const { w, project } = await single('echo x > x', { config: { integration: 'branch' } });
+  await project.run('T-1', STOP);
+  await project.merge('T-1');
+  w.commit('project', { later: 'x' });
+
+  await project.sync('T-1');
+
+  expect(w.git('project', 'show', 'exec/T-1:later')).toBe('x');
+});
+
+test('a commit that a person makes while the landing waits is kept', async () => {
+  const w = fixture({ products: ['app1'], config: { validate: ['true'] } });
+  await (await w.open({ agent: 'echo x > x' })).run('T-1', STOP);
+  w.commit('app1', { moved: 'x' });
+  const byHand = `cd '${w.worktree('T-1', 'app1')}'; echo x > mine; git add mine; git commit -qm Mine`;
+  const env = gitWrapper(
+    w,
+    `if [ "$1 $2" = "worktree list" ] && mkdir "$HOME/once" 2> /dev/null; then (${byHand}); fi`,
+  );
+
+  await (await w.open({ env })).resume('T-1');
+
+  expect(w.git('app1', 'ls-files', 'mine', 'moved')).toBe('mine\nmoved');
 });

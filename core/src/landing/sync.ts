@@ -67,9 +67,12 @@ export async function takeIn(task: OpenTask, repos: readonly Worktree[]): Promis
 
 async function prepareMerge(task: OpenTask, repo: Worktree): Promise<Incoming | undefined> {
   const target = await readIntegrationTip(repo);
+  // A person may have committed while the landing waited its turn.
+  repo.forgetHead();
   const tip = await repo.tip();
   // A repo that has landed has nothing left to merge, and keeps its record of what it changed.
-  if (target === repo.base || repo.record.landed?.tip === tip.commit) return undefined;
+  const hasLanded = repo.integration !== 'branch' && repo.record.landed?.tip === tip.commit;
+  if (target === repo.base || hasLanded) return undefined;
   const hasOwnCommits = tip.commit !== repo.base;
   if (hasOwnCommits) await refuseIfRewritten(task.id, repo, target);
   if (hasOwnCommits && (await contains(repo.git, tip.commit, target))) return undefined;
