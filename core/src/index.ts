@@ -21,7 +21,7 @@ export { shortId } from './git/refs.ts';
 export { readGitConfig, settingOf } from './git/settings.ts';
 export { countChanges, diffTrees, SUBMODULE_MODE, SYMLINK_MODE } from './git/trees.ts';
 export { isProcessAlive } from './process/running.ts';
-export { copyIndex, errorCode, ifPresent, isInside, listFolder, lstatIfPresent } from './support/files.ts';
+export { errorCode, ifPresent, isInside, listFolder, lstatIfPresent } from './support/files.ts';
 export { readIfPresent, realPath, statSignature, writePrivateFile } from './support/files.ts';
 export { isObject } from './support/is-object.ts';
 export { table } from './support/table.ts';

@@ -20,9 +20,8 @@ export async function registerWorktree(task: OpenTask, repo: Worktree, startAt?:
   if (existsSync(copied)) await shared.sourceGit.bytes(['config', '--file', copied, 'core.sparseCheckout', 'false']);
 }
 
-export async function checkOut(repo: Worktree): Promise<true> {
+export async function checkOut(repo: Worktree): Promise<void> {
   await repo.git.bytes(['read-tree', '--reset', '-u', '--no-recurse-submodules', 'HEAD']);
-  return true;
 }
 
 /** `retry` says that an earlier attempt may have left something, or that the folder was deleted by hand. */
@@ -31,8 +30,7 @@ export async function createWorktree(task: OpenTask, repo: Worktree, { retry }: 
   if (retry && repo.afterSetup.read()) repo.afterSetup.write({ changes: {}, untracked: {} });
   const existing = retry ? await readRef(repo.sourceGit, repo.ref) : undefined;
   await registerWorktree(task, repo, existing ? undefined : repo.base);
-  if (retry) await repo.tip();
-  else repo.movedTo({ commit: repo.base, tree: repo.record.tree! });
+  if (!retry) repo.movedTo({ commit: repo.base, tree: repo.record.tree! });
 
   const tip = await repo.tip();
   // Plugins fill a worktree from its base, so one that has commits of its own is checked out plainly.

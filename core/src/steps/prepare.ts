@@ -60,8 +60,7 @@ async function planTask(task: OpenTask): Promise<void> {
 /** `untried` are the repos that this command has just planned, so that nothing of them can exist yet. */
 async function complete(task: OpenTask, untried: readonly Worktree[]): Promise<void> {
   const missing = task.repos.filter((repo) => repo.record.stage === 'planned' || !repo.isPresent());
-  const reopened = missing.filter((repo) => repo.record.stage !== 'planned');
-  for (const repo of reopened) repo.record.stage = 'planned';
+  for (const repo of missing) repo.record.stage = 'planned';
   try {
     await mapConcurrently(missing, (repo) =>
       task.timed('worktree', repo, () => createWorktree(task, repo, { retry: !untried.includes(repo) })),

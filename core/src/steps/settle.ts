@@ -117,8 +117,9 @@ async function decide(
 /** Findings on a merged tree show only while landing, so those that were not settled are kept. */
 async function recheck(task: OpenTask, settled: string[]): Promise<void> {
   const { record } = task;
-  const merged = record.findings.filter(({ id, merged }) => merged && !settled.map(withoutProjectPrefix).includes(id));
-  record.findings = record.findings.filter(({ id }) => !settled.map(withoutProjectPrefix).includes(id));
+  const settledIds = new Set(settled.map(withoutProjectPrefix));
+  record.findings = record.findings.filter(({ id }) => !settledIds.has(id));
+  const merged = record.findings.filter((finding) => finding.merged);
   await runGuards(task);
   record.findings.push(...merged.filter((finding) => !record.findings.includes(finding)));
   if (record.step !== 'agent') record.step = 'check';
