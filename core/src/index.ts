@@ -24,5 +24,6 @@ export { isProcessAlive } from './process/running.ts';
 export { errorCode, ifPresent, isInside, listFolder, lstatIfPresent } from './support/files.ts';
 export { readIfPresent, realPath, statSignature, writePrivateFile } from './support/files.ts';
 export { isObject } from './support/is-object.ts';
+export { parseJson } from './support/json.ts';
 export { table } from './support/table.ts';
 export { listSome, plural, printable, printableLine, showCommand, showNumber } from './support/text.ts';

@@ -34,12 +34,10 @@ export function refuseBinary(text: string, what: string): string {
 }
 
 export function syntaxError(file: string, error: unknown): RepoyokeError {
-  // The YAML parser counts lines from 0; the JSON parser's message shows the line, in a way that depends on Node.
-  const { mark, reason } = error as { mark?: { line: number; column: number; snippet?: string }; reason?: string };
-  const detail = messageOf(error).replace(/^(JSON|YAML) Error in .*\n/, '');
-  const line = mark ? mark.line + 1 : /(?<=^> *)\d+(?= \|)|(?<=\(line )\d+/m.exec(detail)?.[0];
-  const message = mark ? `${reason}\n${mark.snippet ?? ''}` : detail;
-  return new RepoyokeError('config', `${file}${line ? `:${line}` : ''}: ${message}`.trim(), {
+  // The parsers count lines from 0. A script's error has no mark.
+  const { mark, reason } = error as { mark?: { line: number; snippet?: string }; reason?: string };
+  const message = mark ? `${file}:${mark.line + 1}: ${reason}\n${mark.snippet ?? ''}` : `${file}: ${messageOf(error)}`;
+  return new RepoyokeError('config', message.trim(), {
     hints: ['Mend the file and run the command again.'],
     cause: error,
   });

@@ -3,8 +3,8 @@ import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import cosmiconfig, { type Loader } from 'cosmiconfig';
 import explorer from 'cosmiconfig/dist/Explorer.js';
-import stripJsonComments from 'strip-json-comments';
 import { isRepoyokeError } from '../errors.ts';
+import { parseJson } from '../support/json.ts';
 import { readUserFile, syntaxError } from './data-file.ts';
 
 export interface FoundConfig {
@@ -38,10 +38,9 @@ export async function loadConfigFile(file: string): Promise<FoundConfig> {
 /** Reads JSON, YAML or JS by the file's ending. Undefined for an empty file. */
 export async function loadDataFile(file: string, megabytes: number): Promise<unknown> {
   readUserFile(file, megabytes);
-  const loaders = cosmiconfig.defaultLoaders;
   const text = (path: string): string => readUserFile(path, megabytes);
-  const json: Loader = (path) => loaders['.json'](path, stripJsonComments(text(path), { trailingCommas: true }));
-  const yaml: Loader = (path) => loaders['.yaml'](path, text(path));
+  const json: Loader = (path) => parseJson(text(path));
+  const yaml: Loader = (path) => cosmiconfig.defaultLoaders['.yaml'](path, text(path));
   const script: Loader = async (path) => (await import(pathToFileURL(path).href)).default;
   // Not `cosmiconfig()`: it runs any `.config/config.js` in the working directory, which an agent may have written.
   const reader = new explorer.Explorer({

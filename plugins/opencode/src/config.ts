@@ -1,8 +1,7 @@
-import { messageOf, RepoyokeError } from '@repoyoke/core';
+import { messageOf, parseJson, RepoyokeError } from '@repoyoke/core';
 import { offLimits } from '@repoyoke/provider-kit';
 import type { CliRun } from '@repoyoke/provider-kit';
 import merge from 'deepmerge';
-import stripJsonComments from 'strip-json-comments';
 import { pathsThroughLinks } from './links.ts';
 
 /** By tool, then by pattern. The last rule that matches wins. */
@@ -33,11 +32,9 @@ function spellOut(key: string, value: unknown): unknown {
 
 function readUserConfig(text = ''): Config {
   try {
-    return { ...JSON.parse(stripJsonComments(text, { trailingCommas: true }).trim() || '{}', spellOut) };
+    return { ...JSON.parse(JSON.stringify(parseJson(text) ?? {}), spellOut) };
   } catch (error) {
-    // The parser quotes the text around the fault, which may be a key.
-    const where = /position \d+/.exec(messageOf(error))?.[0];
-    throw new RepoyokeError('config', `OPENCODE_CONFIG_CONTENT is not valid JSON${where ? ` at ${where}` : ''}.`, {
+    throw new RepoyokeError('config', `OPENCODE_CONFIG_CONTENT is not valid JSON: ${messageOf(error)}.`, {
       hints: ['Mend or unset the variable, then resume the task.'],
     });
   }
