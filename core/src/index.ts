@@ -14,8 +14,11 @@ export { EXIT_CODES, isRepoyokeError, messageOf, RepoyokeError } from './errors.
 
 // What plugins commonly need, so that each does not write it again.
 export { configFolder, userPath } from './config/locate.ts';
+export { conditionOf, stampCheckout, stampFolder, type FolderCondition } from './git/folder-stamps.ts';
+export { readReflog } from './git/git-folders.ts';
 export { ignoredAmong } from './git/ignore.ts';
 export { DISPOSABLE_FOLDERS } from './git/inventory.ts';
+export { listTree } from './git/listing.ts';
 export { diskPath, displayPath, isReachable, nulTerminated, parentsOf, rawPathOf } from './git/paths.ts';
 export { shortId } from './git/refs.ts';
 export { readGitConfig, settingOf } from './git/settings.ts';

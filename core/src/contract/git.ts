@@ -54,9 +54,28 @@ export interface CountedChange extends TreeChange {
   removed: number | null;
 }
 
+/** The files, symlinks and submodules of a commit or an index. Only `paths` costs time for each of them. */
+export interface Listing {
+  get(path: RawPath): TreeEntry | undefined;
+  has(path: RawPath): boolean;
+  hasBelow(folder: RawPath): boolean;
+  paths(): Iterable<RawPath>;
+  withMode(mode: string): RawPath[];
+  endingIn(text: RawPath): RawPath[];
+  /** Parents come before their children. */
+  folders(): readonly RawPath[];
+}
+
+/** A folder that keeps its inode and ctime has the same entries, mode and attributes. No program can set a ctime. */
+export interface FolderStamp {
+  path: RawPath;
+  ino: number;
+  ctimeMs: number;
+}
+
 /** What is on disk in a worktree, whatever the ignore rules say. Taking it reads no file's content. */
 export interface Inventory {
-  tracked: ReadonlyMap<RawPath, TreeEntry>;
+  tracked: Listing;
   /** Files and symlinks that are not tracked, ignored ones and those in submodule folders included. */
   untracked: RawPath[];
   /** Every `.git` file or folder below the top, such as `vendor/lib/.git`. They are not entered. */

@@ -2,7 +2,7 @@ import type { AsyncSeriesBailHook, AsyncSeriesHook, AsyncSeriesWaterfallHook, Sy
 import type { Command, ConfineRequest, Launch, LaunchRequest } from './agent.ts';
 import type { CommandDefinition } from './command.ts';
 import type { CommandSpec, Config, RepoInput } from './config.ts';
-import type { CountedChange, Git, RawPath } from './git.ts';
+import type { CountedChange, FolderStamp, Git, Listing, RawPath } from './git.ts';
 import type { TaskReport } from './report.ts';
 import type { Finding, FindingInput, Task, TaskRepo } from './task.ts';
 
@@ -11,9 +11,9 @@ export interface Hooks {
   resolveRepos: AsyncSeriesWaterfallHook<[RepoInput[], { project: string }]>;
   /**
    * Fills a worktree that is registered and holds only its `.git` pointer. Return true once the files and
-   * `<gitDir>/index` match `base`. A plain checkout is the last tap.
+   * `<gitDir>/index` match `base`, with no other file left. A plain checkout is the last tap.
    */
-  createWorktree: AsyncSeriesBailHook<[RepoRequest], true | undefined>;
+  createWorktree: AsyncSeriesBailHook<[CreateRequest], true | undefined>;
   /** Installs and builds in a new worktree. Repos are set up concurrently. */
   setupWorktree: AsyncSeriesHook<[SetupRequest]>;
   /** The chosen provider completes the launch. */
@@ -42,6 +42,13 @@ export interface Hooks {
 export interface RepoRequest {
   task: Task;
   repo: TaskRepo;
+}
+
+export interface CreateRequest extends RepoRequest {
+  /** What the worktree is to hold. */
+  files: Listing;
+  /** For a tap that wants to know later which folders were touched. Call it once every file is in place. */
+  stampFolders(): FolderStamp[];
 }
 
 export interface SetupRequest extends RepoRequest {

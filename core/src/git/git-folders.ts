@@ -1,8 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { ifPresent, listFolder, readIfPresent, realPath } from '../support/files.ts';
+import { ifPresent, listFolder, lstatIfPresent, readIfPresent, realPath } from '../support/files.ts';
 
-// What git keeps in its own folders and has no command for.
+// What git keeps in its own folders, where it has no command for it or starting one would cost more than the answer.
 
 const OPERATION_MARKERS = {
   'rebase-merge': 'rebase',
@@ -22,6 +22,32 @@ export function gitFolderOf(folder: string): string | undefined {
   if (stats.isDirectory()) return realPath(dotGit);
   const target = stats.isFile() ? /^gitdir: (.+?)\r?\n?$/.exec(readIfPresent(dotGit) ?? '')?.[1] : undefined;
   return target && realPath(resolve(folder, target));
+}
+
+/** The git folder that all worktrees of a repository share. */
+export function commonFolderOf(gitDir: string): string {
+  return resolve(gitDir, readPlainFile(join(gitDir, 'commondir'))?.trim() ?? '.');
+}
+
+/** A branch's commit, if it has a file of its own, which is then what git reads too. Otherwise ask git. */
+export function peekRef(gitDir: string, ref: string): string | undefined {
+  const commonDir = commonFolderOf(gitDir);
+  if (existsSync(join(commonDir, 'reftable'))) return undefined;
+  return /^([0-9a-f]{40,})\n$/.exec(readPlainFile(join(commonDir, ref)) ?? '')?.[1];
+}
+
+/** `peekRef`, if HEAD is on that branch. */
+export function peekHead(gitDir: string, ref: string): string | undefined {
+  return readPlainFile(join(gitDir, 'HEAD')) === `ref: ${ref}\n` ? peekRef(gitDir, ref) : undefined;
+}
+
+/** Oldest first. Empty too where refs are kept in a reftable. */
+export function readReflog(gitDir: string, ref: string): { commit: string; message: string }[] {
+  const text = readPlainFile(join(gitDir, 'logs', ref)) ?? '';
+  return Array.from(text.matchAll(/^\w+ (\w+) [^\t\n]*\t?(.*)$/gm), ([, commit, message]) => ({
+    commit: commit!,
+    message: message!,
+  }));
 }
 
 /** The folder that a linked worktree's git folder belongs to. */
@@ -50,4 +76,9 @@ export function operationOnBranch(commonDir: string, branch: string): string | u
     names(folder).some((name) => name === branch || name === `refs/heads/${branch}`),
   );
   return gitDir && operationIn(gitDir);
+}
+
+/** Git gives a link here a meaning of its own, and reading a pipe would never end. */
+function readPlainFile(file: string): string | undefined {
+  return lstatIfPresent(file)?.isFile() ? readIfPresent(file) : undefined;
 }

@@ -1,7 +1,9 @@
 import { readdirSync } from 'node:fs';
-import type { Inventory, RawPath } from '../contract/git.ts';
+import { dirname } from 'node:path';
+import type { FolderStamp, Inventory, RawPath } from '../contract/git.ts';
+import { conditionOf } from './folder-stamps.ts';
+import type { GitListing } from './listing.ts';
 import { diskPath, parentsOf } from './paths.ts';
-import type { Entries } from './trees.ts';
 
 /** Dependency, cache and build folders: tools fill them, and can fill them again. */
 export const DISPOSABLE_FOLDERS: ReadonlySet<string> = new Set(
@@ -12,24 +14,50 @@ export const DISPOSABLE_FOLDERS: ReadonlySet<string> = new Set(
   ].flatMap((names) => names.split(' ')),
 );
 
-/** Walks the disk, because git lists neither a nested `.git` nor what lies in a submodule's folder. */
-export function takeInventory(root: string, tracked: Entries): Inventory {
-  const inventory: Inventory = { tracked, untracked: [], nestedGit: [], disposable: [] };
-  let trackedFolders: Set<RawPath> | undefined;
-  const holdsTracked = (folder: RawPath): boolean =>
-    tracked.has(folder) || (trackedFolders ??= new Set([...tracked.keys()].flatMap(parentsOf))).has(folder);
+/** A checkout as it was made, when its folders held nothing but `files`. */
+export interface CleanCheckout {
+  files: GitListing;
+  stamps: FolderStamp[];
+}
 
-  const visit = (prefix: RawPath): void => {
+/** Walks the disk, because git lists neither a nested `.git` nor what lies in a submodule's folder. */
+export function takeInventory(root: string, tracked: GitListing, checkout?: CleanCheckout): Inventory {
+  const inventory: Inventory = { tracked, untracked: [], nestedGit: [], disposable: [] };
+  const subfoldersIfClean = checkout && shortcutsIn(root, checkout, tracked);
+
+  const visit = (folder: RawPath): void => {
+    const subfolders = subfoldersIfClean?.(folder);
+    if (subfolders) return subfolders.forEach(visit);
+    const prefix = folder && `${folder}/`;
+    const trackedNames = tracked.namesIn(prefix);
     for (const entry of readdirSync(diskPath(root, prefix), { withFileTypes: true, encoding: 'latin1' })) {
-      const path = prefix + entry.name;
-      if (entry.name === '.git') {
+      const { name } = entry;
+      const path = prefix + name;
+      if (name === '.git') {
         if (prefix) inventory.nestedGit.push(path);
       } else if (!entry.isDirectory()) {
-        if (!tracked.has(path)) inventory.untracked.push(path);
-      } else if (DISPOSABLE_FOLDERS.has(entry.name) && !holdsTracked(path)) inventory.disposable.push(path);
-      else visit(`${path}/`);
+        if (!trackedNames.has(name)) inventory.untracked.push(path);
+      } else if (DISPOSABLE_FOLDERS.has(name) && !trackedNames.has(name) && !tracked.hasBelow(path)) {
+        inventory.disposable.push(path);
+      } else visit(path);
     }
   };
   visit('');
   return inventory;
+}
+
+/** A folder need not be read while it is as it was checked out, and all that lies in it is still tracked. */
+function shortcutsIn(
+  root: string,
+  { files, stamps }: CleanCheckout,
+  tracked: GitListing,
+): (folder: RawPath) => RawPath[] | undefined {
+  const folders = new Map(stamps.map((stamp) => [stamp.path, { stamp, subfolders: [] as RawPath[] }]));
+  for (const { path } of stamps) folders.get(dirname(path))?.subfolders.push(path);
+  for (const { rawPath, after } of files.changesTo(tracked))
+    if (!after) for (const parent of parentsOf(rawPath)) folders.delete(parent);
+  return (folder) => {
+    const known = folders.get(folder);
+    return known && conditionOf(root, known.stamp) === 'intact' ? known.subfolders : undefined;
+  };
 }

@@ -1,8 +1,6 @@
 import type { CountedChange, Git, RawPath, TreeChange, TreeEntry } from '../contract/git.ts';
 import { nulTerminated } from './paths.ts';
 
-export type Entries = Map<RawPath, TreeEntry>;
-
 const DIFF = ['diff-tree', '-r', '-z', '--raw', '--no-renames', '--no-abbrev', '--ignore-submodules=none'];
 
 export const SYMLINK_MODE = '120000';
@@ -27,16 +25,6 @@ export async function countChanges(git: Git, from: string, to: string): Promise<
   });
 }
 
-/** The entries of an index. A path in conflict appears once. */
-export async function readIndex(git: Git, index: string): Promise<Entries> {
-  const entries: Entries = new Map();
-  for (const field of await git.fields(['ls-files', '-s', '-z'], { env: { GIT_INDEX_FILE: index } })) {
-    const tab = field.indexOf('\t');
-    entries.set(field.slice(tab + 1), { mode: field.slice(0, 6), id: field.slice(7, tab - 2) });
-  }
-  return entries;
-}
-
 /** Sets each path of an index to its `after`. */
 export async function applyToIndex(git: Git, index: string, changes: TreeChange[]): Promise<void> {
   if (changes.length === 0) return;
@@ -52,16 +40,6 @@ export async function applyToIndex(git: Git, index: string, changes: TreeChange[
 /** Plain files, given as blobs by path, for `applyToIndex`. */
 export function asAdditions(blobs: Record<RawPath, string>): TreeChange[] {
   return Object.entries(blobs).map(([rawPath, id]) => ({ rawPath, before: null, after: { mode: '100644', id } }));
-}
-
-export function diffEntries(from: Entries, to: Entries): TreeChange[] {
-  const changes: TreeChange[] = [];
-  for (const [rawPath, before] of from) if (!to.has(rawPath)) changes.push({ rawPath, before, after: null });
-  for (const [rawPath, after] of to) {
-    const before = from.get(rawPath) ?? null;
-    if (!sameEntry(before, after)) changes.push({ rawPath, before, after });
-  }
-  return changes;
 }
 
 function parseRaw(fields: string[]): TreeChange[] {

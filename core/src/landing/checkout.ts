@@ -6,7 +6,6 @@ import { RepoyokeError } from '../errors.ts';
 import { gitFolderOf, operationIn, operationOnBranch } from '../git/git-folders.ts';
 import { displayPath } from '../git/paths.ts';
 import { branchRef } from '../git/refs.ts';
-import { diffTrees } from '../git/trees.ts';
 import { listCheckouts, withWorktreeList } from '../git/worktrees.ts';
 import { listSome } from '../support/text.ts';
 import { readIntegrationTip } from '../task/base.ts';
@@ -65,7 +64,7 @@ export async function refuseIfInTheWay(
   const lock = locks.find(existsSync);
   if (lock) refuse(`another git holds ${lock}.`, 'Let it finish. If no git is running, delete that file.');
 
-  const obstacles = await findObstacles(gitIn(task, repo, checkout), checkout, await diffTrees(repo.git, commit, tree));
+  const obstacles = await findObstacles(gitIn(task, repo, checkout), checkout, await repo.history.diff(commit, tree));
   if (obstacles.length === 0) return;
   const files = listSome(
     obstacles.map((path) => repo.label(displayPath(path))),

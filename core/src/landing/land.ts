@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import type { LandingPlan } from '../contract/project.ts';
 import { asRepoyokeError, RepoyokeError } from '../errors.ts';
-import { branchRef, contains, readHead, updateRefs } from '../git/refs.ts';
+import { gitFolderOf, peekRef } from '../git/git-folders.ts';
+import { branchRef, contains, updateRefs } from '../git/refs.ts';
 import { withLock } from '../process/lock.ts';
 import { check, isUncommitted } from '../steps/check.ts';
 import { commit } from '../steps/commit.ts';
@@ -95,12 +96,13 @@ async function moveBranch(
   if (!checkout) return updateRefs(repo.sourceGit, [`update ${ref} ${to} ${from}`], `repoyoke: land ${task.id}`);
   const git = gitIn(task, repo, checkout);
   // A fast-forward moves whichever branch is checked out, so look just before and just after.
-  const before = await readHead(git);
+  const gitDir = gitFolderOf(checkout) ?? checkout;
+  const before = await repo.history.head(git, gitDir, ref);
   if (before.ref !== ref || before.commit !== from)
     throw new RepoyokeError('refused', `${repo.name}: ${checkout} changed while landing.`);
   await fastForward(git, branch, to);
   if (checkout === repo.path) repo.forget();
-  if (!(await contains(git, ref, to)))
+  if (peekRef(gitDir, ref) !== to && !(await contains(git, ref, to)))
     throw new RepoyokeError('refused', `${repo.name}: ${checkout} switched branches while landing.`);
 }
 

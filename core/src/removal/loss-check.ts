@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RawPath } from '../contract/git.ts';
 import { messageOf } from '../errors.ts';
+import { readReflog } from '../git/git-folders.ts';
 import { DISPOSABLE_FOLDERS } from '../git/inventory.ts';
 import { diskPath, displayPath, parentsOf, rawPathOf } from '../git/paths.ts';
-import { readRefs, upstreamHoldsChangesOf, type Tip } from '../git/refs.ts';
-import { diffTrees, SUBMODULE_MODE } from '../git/trees.ts';
+import { upstreamHoldsChangesOf, type Tip } from '../git/refs.ts';
+import { SUBMODULE_MODE } from '../git/trees.ts';
 import { isDelivered } from '../landing/delivered.ts';
 import { listFolder, statSignature } from '../support/files.ts';
 import { listSome } from '../support/text.ts';
@@ -47,9 +48,8 @@ async function assess(repo: Worktree, keepBranches: boolean): Promise<Holdings> 
   const holdings: Holdings = { repo, work: [], tip: null, keepBranch: false, leftovers: [], fromSetup: [], strays: [] };
   if (!existsSync(repo.commonDir)) return { ...holdings, work: [`its repository is no longer at ${repo.source}`] };
 
-  const refs = await readRefs(repo.sourceGit, [repo.ref, repo.integrationRef]);
-  const tip = refs.get(repo.ref);
-  const target = refs.get(repo.integrationRef)?.commit;
+  const tip = await repo.readBranch(repo.ref);
+  const target = (await repo.readBranch(repo.integrationRef))?.commit;
   if (tip) await assessBranch(holdings, tip, target, keepBranches);
   if (repo.record.stage === 'planned') {
     // Its checkout was cut short, so git cannot tell a person's file from one of its own.
@@ -108,7 +108,7 @@ async function assessFiles(holdings: Holdings, target: string | undefined): Prom
   holdings.fromSetup = Object.keys(setupChanges).filter(
     (path) => !path.split('/').some((name) => DISPOSABLE_FOLDERS.has(name)),
   );
-  const inSnapshot = new Set((await diffTrees(repo.git, stagedTree, tree)).map(({ rawPath }) => rawPath));
+  const inSnapshot = new Set((await repo.history.diff(stagedTree, tree)).map(({ rawPath }) => rawPath));
   const isNew = (path: RawPath): boolean =>
     !inSnapshot.has(path) && fromSetup[path] !== statSignature(diskPath(repo.path, path));
   const inSubmodule = (path: RawPath): boolean =>
@@ -137,10 +137,9 @@ async function submodulesWithOwnCommits(repo: Worktree, name = ''): Promise<stri
 /** Commits that HEAD has been on, as before an amend or a reset, and that no branch would keep. */
 async function strayCommits(repo: Worktree, tip: string | undefined, target: string | undefined): Promise<string[]> {
   if (!repo.isRegistered()) return [];
-  // The reflog outlives the folder, so it is read without one.
-  const env = { GIT_DIR: repo.gitDir };
-  const visited = await repo.sourceGit.text(['rev-list', '--ignore-missing', '--walk-reflogs', 'HEAD', '--'], { env });
-  const input = [...new Set(visited.split('\n'))].filter((id) => id && id !== tip && id !== repo.base).join('\n');
+  const input = [...new Set(await visitedCommits(repo))]
+    .filter((id) => id && id !== tip && id !== repo.base)
+    .join('\n');
   if (!input) return [];
   const kept = [tip, target].filter((id) => id !== undefined);
   const strays = await repo.sourceGit.text(
@@ -148,4 +147,12 @@ async function strayCommits(repo: Worktree, tip: string | undefined, target: str
     { input },
   );
   return strays.split('\n').filter((id) => id && input.includes(id));
+}
+
+async function visitedCommits({ gitDir, sourceGit }: Worktree): Promise<string[]> {
+  const logged = readReflog(gitDir, 'HEAD');
+  if (logged.length > 0) return logged.map(({ commit }) => commit);
+  // The reflog outlives the folder, so it is read without one.
+  const args = ['rev-list', '--ignore-missing', '--walk-reflogs', 'HEAD', '--'];
+  return (await sourceGit.text(args, { env: { GIT_DIR: gitDir } })).split('\n');
 }

@@ -1,12 +1,16 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { readRef, updateRefs } from '../git/refs.ts';
+import type { FolderStamp } from '../contract/git.ts';
+import { stampCheckout } from '../git/folder-stamps.ts';
+import { listTree } from '../git/listing.ts';
+import { updateRefs } from '../git/refs.ts';
 import { addWorktree, forgetWorktree } from '../git/worktrees.ts';
 import { Rescue } from '../removal/rescue.ts';
 import { trash } from '../store/trash.ts';
 import { listFolder, movePath } from '../support/files.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import type { Worktree } from '../task/worktree.ts';
+import type { PlannedRepo } from './plan-repos.ts';
 
 /** Registers an empty worktree on the task's branch, which `startAt` creates. */
 export async function registerWorktree(task: OpenTask, repo: Worktree, startAt?: string): Promise<void> {
@@ -24,22 +28,41 @@ export async function checkOut(repo: Worktree): Promise<void> {
   await repo.git.bytes(['read-tree', '--reset', '-u', '--no-recurse-submodules', 'HEAD']);
 }
 
-/** `retry` says that an earlier attempt may have left something, or that the folder was deleted by hand. */
-export async function createWorktree(task: OpenTask, repo: Worktree, { retry }: { retry: boolean }): Promise<void> {
-  if (retry) await clearAway(task, repo);
-  if (retry && repo.afterSetup.read()) repo.afterSetup.write({ changes: {}, untracked: {} });
-  const existing = retry ? await readRef(repo.sourceGit, repo.ref) : undefined;
+/** Without a plan from this command, an earlier attempt may have left something, or the folder was deleted by hand. */
+export async function createWorktree(task: OpenTask, repo: Worktree, plan: PlannedRepo | undefined): Promise<void> {
+  if (!plan) await clearAway(task, repo);
+  if (!plan && repo.afterSetup.read()) repo.afterSetup.write({ changes: {}, untracked: {} });
+  const existing = plan ? undefined : await repo.readBranch(repo.ref);
   await registerWorktree(task, repo, existing ? undefined : repo.base);
-  if (!retry) repo.movedTo({ commit: repo.base, tree: repo.record.tree! });
+  if (plan) repo.movedTo({ commit: repo.base, tree: repo.record.tree! });
+  if (plan?.configHoldsInWorktree()) repo.hasConfig(plan.config);
 
-  const tip = await repo.tip();
-  // Plugins fill a worktree from its base, so one that has commits of its own is checked out plainly.
-  const filled = tip.commit === repo.base && (await task.hooks.createWorktree.promise({ task, repo }));
-  if (!filled) await checkOut(repo);
-  repo.snapshots.adopt({ tree: tip.tree, index: join(repo.gitDir, 'index') });
-  await repo.checkedOut();
+  await fill(task, repo);
   repo.record.stage = 'created';
   task.save();
+}
+
+async function fill(task: OpenTask, repo: Worktree): Promise<void> {
+  const { commit, tree } = await repo.tip();
+  const files = await listTree(repo.git, tree);
+  const emptyAt = changeTime(repo.path);
+  let stamps: FolderStamp[] | undefined;
+  const stampFolders = (): FolderStamp[] => (stamps ??= stampCheckout(repo.path, files));
+
+  // Plugins fill a worktree from its base, so one that has commits of its own is checked out plainly.
+  const filled = commit === repo.base && (await task.hooks.createWorktree.promise({ task, repo, files, stampFolders }));
+  if (!filled) await checkOut(repo);
+  repo.snapshots.adopt({ tree, index: join(repo.gitDir, 'index') });
+
+  // A stamp proves nothing where folders keep no ctime, or if the folder could change again within the same tick.
+  const now = changeTime(repo.snapshots.seedIndex);
+  const keepsTime = changeTime(repo.path) > emptyAt;
+  const telling = stampFolders().map((stamp) => (stamp.ctimeMs < now ? stamp : { ...stamp, ctimeMs: Number.NaN }));
+  repo.checkedOut(tree, { files, stamps: keepsTime ? telling : [] });
+}
+
+function changeTime(path: string): number {
+  return statSync(path).ctimeMs;
 }
 
 /** Undoes a `createWorktree` of this command, which nobody can have worked in yet. */
@@ -49,7 +72,7 @@ export async function undoWorktree(task: OpenTask, repo: Worktree): Promise<void
   trash(task.runtime.store, repo.path);
   await forgetWorktree(repo, repo.path);
   repo.record.git_dir = null;
-  if ((await readRef(repo.sourceGit, repo.ref))?.commit === repo.base) {
+  if ((await repo.readBranch(repo.ref))?.commit === repo.base) {
     await updateRefs(repo.sourceGit, [`delete ${repo.ref} ${repo.base}`]);
   }
 }

@@ -1,16 +1,24 @@
 import { join } from 'node:path';
 import type { Config, RepoConfig } from '../contract/config.ts';
+import type { GitConfigEntry } from '../contract/git.ts';
 import { RepoyokeError } from '../errors.ts';
 import { registrationOf } from '../git/worktrees.ts';
 import { branchRef } from '../git/refs.ts';
-import { isOn, trustIn } from '../git/settings.ts';
+import { isOn, trustIn, variesByWorktree } from '../git/settings.ts';
 import type { RepoRecord } from '../store/record.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
-import { listFolder, lstatIfPresent } from '../support/files.ts';
+import { listFolder, lstatIfPresent, statSignature } from '../support/files.ts';
 import { didYouMean } from '../support/text.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import { BRANCH_PREFIX } from '../task/worktree.ts';
 import { checkWorkable, inspectRepo, type InspectedRepo } from './source-repo.ts';
+
+export interface PlannedRepo {
+  record: RepoRecord;
+  /** As git reads it in the user's checkout. */
+  config: GitConfigEntry[];
+  configHoldsInWorktree(): boolean;
+}
 
 /** The declared products with these names, in declared order; all of them for null. */
 export function chooseProducts(config: Config, names: readonly string[] | null): RepoConfig[] {
@@ -27,15 +35,17 @@ export function chooseProducts(config: Config, names: readonly string[] | null):
 }
 
 /** Checks that every one of these repos can get a worktree, and says what each would be. It changes nothing. */
-export async function planRepos(task: OpenTask, configs: RepoConfig[]): Promise<RepoRecord[]> {
-  const planned = await mapConcurrently(configs, async (config): Promise<RepoRecord> => {
+export async function planRepos(task: OpenTask, configs: RepoConfig[]): Promise<PlannedRepo[]> {
+  const planned = await mapConcurrently(configs, async (config): Promise<PlannedRepo> => {
     const repo = await inspectRepo(task.runtime, config);
+    const configSignature = (): string => statSignature(join(repo.commonDir, 'config'));
+    const signature = configSignature();
     const gitConfig = await checkWorkable(task.runtime, repo);
     const path = task.record.flat ? task.folder : join(task.folder, repo.name);
     refuseTakenBranch(repo, BRANCH_PREFIX + task.id);
     refuseTakenFolder(task, repo, path);
     const start = task.startFrom?.get(repo.name) ?? { commit: repo.tip, tree: repo.tree };
-    return {
+    const record: RepoRecord = {
       name: repo.name,
       path,
       source: repo.source,
@@ -57,8 +67,10 @@ export async function planRepos(task: OpenTask, configs: RepoConfig[]): Promise<
       tree: start.tree,
       landed: null,
     };
+    const configHoldsInWorktree = (): boolean => !variesByWorktree(gitConfig) && configSignature() === signature;
+    return { record, config: gitConfig, configHoldsInWorktree };
   });
-  refuseSameRepoTwice([...task.record.repos, ...planned]);
+  refuseSameRepoTwice([...task.record.repos, ...planned.map(({ record }) => record)]);
   return planned;
 }
 

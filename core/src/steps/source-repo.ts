@@ -1,15 +1,14 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
 import type { RepoConfig } from '../contract/config.ts';
 import type { Git, GitConfigEntry } from '../contract/git.ts';
 import type { SourceRepo } from '../contract/hooks.ts';
 import { RepoyokeError } from '../errors.ts';
-import { gitFolderOf } from '../git/git-folders.ts';
+import { commonFolderOf, gitFolderOf } from '../git/git-folders.ts';
 import { branchRef, readHead, type Tip } from '../git/refs.ts';
 import { isOn, readGitConfig, settingOf } from '../git/settings.ts';
 import { findProgram } from '../process/exec.ts';
 import type { Runtime } from '../runtime.ts';
-import { readIfPresent, realPath } from '../support/files.ts';
+import { realPath } from '../support/files.ts';
 import { didYouMean } from '../support/text.ts';
 
 export interface InspectedRepo extends SourceRepo {
@@ -39,7 +38,7 @@ export async function inspectRepo(runtime: Runtime, config: RepoConfig): Promise
     source,
     config,
     bare: gitDir === source,
-    commonDir: realPath(resolve(gitDir, readIfPresent(`${gitDir}/commondir`)?.trim() ?? '.')),
+    commonDir: realPath(commonFolderOf(gitDir)),
     integrationBranch: ref.slice(branchRef('').length),
     tip: tip.commit,
     tree: tip.tree,

@@ -38,7 +38,9 @@ export async function writeCommit(
   // `commit-tree` does not read these settings itself.
   const sign = isOn(config, 'commit.gpgsign') || isOn(config, 'merge.verifysignatures');
   const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent]), ...(sign ? ['-S'] : [])];
-  return repo.git.text(args, { input: withTrailer(task, message) });
+  const commit = await repo.git.text(args, { input: withTrailer(task, message) });
+  repo.history.learn({ commit, tree });
+  return commit;
 }
 
 /** Stores files for the project's records folder as blobs, and exempts exactly those from the guards. */

@@ -30,6 +30,10 @@ export class Memo {
     return answer;
   }
 
+  peek<Value>(name: string): Promise<Value> | undefined {
+    return this.#answers.get(name) as Promise<Value> | undefined;
+  }
+
   set(name: string, value: unknown): void {
     this.#answers.set(name, Promise.resolve(value));
   }

@@ -1,4 +1,4 @@
-import { copyFileSync, cpSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { copyFileSync, cpSync, existsSync, linkSync, lstatSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { realpathSync, renameSync, rmdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import type { BigIntStats, PathLike } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
@@ -48,6 +48,11 @@ export function copyIndex(from: string, to: string): void {
     copyFileSync(from, partial);
     utimesSync(partial, second, second);
   });
+}
+
+/** For an index that only repoyoke's own git writes: git replaces an index whole, so the two names part at any change. */
+export function linkIndex(from: string, to: string): void {
+  if (lstatIfPresent(to)?.ino !== lstatIfPresent(from)?.ino) replaceFile(to, (partial) => linkSync(from, partial));
 }
 
 /** Not a package for atomic writes: those install signal handlers, and Ctrl-C has to reach ours alone. */

@@ -1,6 +1,6 @@
 import { RepoyokeError } from '../errors.ts';
 import { mergeHeadsIn } from '../git/git-folders.ts';
-import { contains, readRef, shortId } from '../git/refs.ts';
+import { contains, shortId } from '../git/refs.ts';
 import type { Worktree } from './worktree.ts';
 
 /** The base moves when the branch takes in its integration branch, by `sync` or by a person's own merge or rebase. */
@@ -19,7 +19,7 @@ export async function followBase(repo: Worktree): Promise<void> {
 }
 
 export async function readIntegrationTip(repo: Worktree): Promise<string> {
-  const tip = await readRef(repo.sourceGit, repo.integrationRef);
+  const tip = await repo.readBranch(repo.integrationRef);
   if (tip) return tip.commit;
   throw new RepoyokeError(
     'refused',

@@ -2,19 +2,12 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Git, RawPath, TreeEntry } from '../contract/git.ts';
 import type { Storage } from '../contract/task.ts';
+import { listIndex, type GitListing } from '../git/listing.ts';
 import { nulTerminated } from '../git/paths.ts';
-import {
-  applyToIndex,
-  asAdditions,
-  diffEntries,
-  diffTrees,
-  readIndex,
-  sameEntry,
-  SUBMODULE_MODE,
-  type Entries,
-} from '../git/trees.ts';
+import { applyToIndex, asAdditions, sameEntry, SUBMODULE_MODE } from '../git/trees.ts';
 import { Memo } from '../support/concurrency.ts';
-import { copyIndex, removeFile, statSignature } from '../support/files.ts';
+import { copyIndex, linkIndex, removeFile, statSignature } from '../support/files.ts';
+import type { History } from './history.ts';
 
 /** A tree and a private index that holds it. */
 export interface IndexedTree {
@@ -33,6 +26,7 @@ export type SetupChanges = Record<RawPath, TreeEntry | null>;
 
 export interface SnapshotSource {
   git: Git;
+  history: History;
   /** The worktree's own index, which the agent can change. */
   realIndex(): string;
   /** A private copy of that index as repoyoke last wrote it. Its stat data makes a snapshot quick. */
@@ -53,14 +47,24 @@ export class Snapshots {
   readonly #source: SnapshotSource;
   readonly #memo = new Memo();
   readonly #scratchFiles: string[] = [];
-  #seeded: { tree: string; entries: Entries } | undefined;
+  /** Any tree whose files are at hand. Applying a few changes to them is quicker than listing a large index again. */
+  #listed: { tree: string; entries: GitListing } | undefined;
 
   constructor(source: SnapshotSource) {
     this.#source = source;
   }
 
+  get seedIndex(): string {
+    return this.#source.seedIndex;
+  }
+
+  /** Saves listing the seed. */
+  learn(tree: string, entries: GitListing): void {
+    this.#listed = { tree, entries };
+  }
+
   /** The tracked paths. This reads no file of the worktree. */
-  async tracked(): Promise<Entries> {
+  async tracked(): Promise<GitListing> {
     return (await this.#start()).entries;
   }
 
@@ -98,10 +102,11 @@ export class Snapshots {
   adopt({ tree, index }: IndexedTree): void {
     const { realIndex, seedIndex, seed } = this.#source;
     // The real index goes first: if a crash parts the two, its signature is off and the next snapshot compares them.
-    if (index !== realIndex()) copyIndex(index, realIndex());
+    const isReal = index === realIndex();
+    if (!isReal) copyIndex(index, realIndex());
     mkdirSync(join(seedIndex, '..'), { recursive: true });
-    if (seed.read()?.tree !== tree) seed.write({ tree: '', real: '' });
-    copyIndex(index, seedIndex);
+    if ((seed.read()?.tree ?? tree) !== tree) seed.write({ tree: '', real: '' });
+    (isReal ? copyIndex : linkIndex)(index, seedIndex);
     seed.write({ tree, real: statSignature(realIndex()) });
     this.#memo.clear('start');
   }
@@ -117,13 +122,14 @@ export class Snapshots {
   }
 
   /** The seed, with the real index's entries where they differ: a forced `git add` shows only there. */
-  #start(): Promise<{ index: string; entries: Entries; tree: string | undefined }> {
+  #start(): Promise<{ index: string; entries: GitListing; tree: string | undefined }> {
     return this.#memo.get('start', async () => {
       const { git, realIndex, seedIndex, seed } = this.#source;
       const known = seed.read();
       const seeded = await this.#seedEntries(known?.tree);
-      const entries = known?.real === statSignature(realIndex()) ? seeded : await readIndex(git, realIndex());
-      const staged = entries === seeded ? [] : diffEntries(seeded, entries);
+      const isTouched = known?.real !== statSignature(realIndex());
+      const staged = isTouched ? seeded.changesTo(await listIndex(git, realIndex())) : [];
+      const entries = seeded.with(staged);
       if (staged.length === 0) return { index: seedIndex, entries, tree: known?.tree || undefined };
       const index = this.#scratch(seedIndex);
       await applyToIndex(git, index, staged);
@@ -131,26 +137,17 @@ export class Snapshots {
     });
   }
 
-  /** After a commit, applying its few changes is quicker than listing a large index again. */
-  async #seedEntries(tree: string | undefined): Promise<Entries> {
-    const { git, seedIndex } = this.#source;
-    if (!tree) return readIndex(git, seedIndex);
-    const last = this.#seeded ?? { tree, entries: await readIndex(git, seedIndex) };
-    const changes = await diffTrees(git, last.tree, tree);
-    const entries = changes.length > 0 ? new Map(last.entries) : last.entries;
-    for (const { rawPath, after } of changes) {
-      if (after) entries.set(rawPath, after);
-      else entries.delete(rawPath);
-    }
-    this.#seeded = { tree, entries };
-    return entries;
+  async #seedEntries(tree: string | undefined): Promise<GitListing> {
+    const { git, history, seedIndex } = this.#source;
+    if (!tree) return listIndex(git, seedIndex);
+    this.#listed ??= { tree, entries: await listIndex(git, seedIndex) };
+    return this.#listed.entries.with(await history.diff(this.#listed.tree, tree));
   }
 
   /** False when git found nothing to add or remove. */
-  async #addEverything(index: string, entries: Entries): Promise<boolean> {
+  async #addEverything(index: string, entries: GitListing): Promise<boolean> {
     // Git would run `status` inside a submodule, under whatever config lies there.
-    const pathspecs = ['.'];
-    for (const [path, { mode }] of entries) if (mode === SUBMODULE_MODE) pathspecs.push(`:(exclude,literal)${path}`);
+    const pathspecs = ['.', ...entries.withMode(SUBMODULE_MODE).map((path) => `:(exclude,literal)${path}`)];
     const args = ['add', '--all', '--verbose', '--no-ignore-errors', '--pathspec-from-file=-', '--pathspec-file-nul'];
     const env = { GIT_INDEX_FILE: index, GIT_LITERAL_PATHSPECS: '0' };
     return (await this.#source.git.bytes(args, { input: nulTerminated(pathspecs), env })).length > 0;
@@ -158,10 +155,10 @@ export class Snapshots {
 
   /** A file that is still as set-up left it counts as unchanged. */
   async #withoutSetupChanges({ tree, index }: IndexedTree, head: string): Promise<string> {
-    const { git, setupChanges } = this.#source;
+    const { git, history, setupChanges } = this.#source;
     const bySetup = new Map(Object.entries(setupChanges()));
     if (bySetup.size === 0) return tree;
-    const undone = (await diffTrees(git, tree, head)).filter(
+    const undone = (await history.diff(tree, head)).filter(
       ({ rawPath, before }) => bySetup.has(rawPath) && sameEntry(before, bySetup.get(rawPath)),
     );
     await applyToIndex(git, index, undone);
@@ -170,9 +167,9 @@ export class Snapshots {
 
   async #stagedOnly(head: string, staged: string, onDisk: string): Promise<RawPath[]> {
     if (staged === head || staged === onDisk) return [];
-    const { git } = this.#source;
-    const sinceStaged = new Set((await diffTrees(git, staged, onDisk)).map(({ rawPath }) => rawPath));
-    const changes = await diffTrees(git, head, staged);
+    const { history } = this.#source;
+    const sinceStaged = new Set((await history.diff(staged, onDisk)).map(({ rawPath }) => rawPath));
+    const changes = await history.diff(head, staged);
     return changes.filter(({ rawPath, after }) => after && sinceStaged.has(rawPath)).map(({ rawPath }) => rawPath);
   }
 
@@ -183,7 +180,7 @@ export class Snapshots {
   #scratch(copyOf: string | undefined): string {
     const file = `${this.#source.seedIndex}.${process.pid}-${Date.now()}-${scratchCount++}`;
     this.#scratchFiles.push(file);
-    if (copyOf) copyIndex(copyOf, file);
+    if (copyOf) linkIndex(copyOf, file);
     return file;
   }
 }

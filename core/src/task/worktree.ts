@@ -7,15 +7,15 @@ import type { CountedChange, Git, GitConfigEntry, GitOptions, Inventory } from '
 import type { Storage, TaskRepo } from '../contract/task.ts';
 import { RepoyokeError } from '../errors.ts';
 import { gitFolderOf, operationIn, worktreeOf } from '../git/git-folders.ts';
-import { takeInventory } from '../git/inventory.ts';
-import { branchRef, readHead, type HeadWithTree, type Tip } from '../git/refs.ts';
+import { takeInventory, type CleanCheckout } from '../git/inventory.ts';
+import { branchRef, type HeadWithTree, type Tip } from '../git/refs.ts';
 import type { Settings } from '../git/runner.ts';
 import { overridesFor, readGitConfig } from '../git/settings.ts';
-import { countChanges } from '../git/trees.ts';
 import type { Runtime } from '../runtime.ts';
 import type { RepoRecord, TaskRecord } from '../store/record.ts';
 import { Memo } from '../support/concurrency.ts';
 import { lstatIfPresent } from '../support/files.ts';
+import { History } from './history.ts';
 import { Snapshots, type SetupChanges } from './snapshot.ts';
 
 export const BRANCH_PREFIX = 'exec/';
@@ -60,12 +60,13 @@ export class Worktree implements TaskRepo {
   readonly validate: CommandSpec[];
   readonly git: Git;
   readonly sourceGit: Git;
+  readonly history: History;
   readonly snapshots: Snapshots;
   readonly afterSetup: Storage<AfterSetup>;
   readonly #runtime: Runtime;
   readonly #task: TaskRecord;
   readonly #memo = new Memo();
-  readonly #changes = new Memo();
+  #checkout: CleanCheckout | undefined;
 
   constructor(runtime: Runtime, task: TaskRecord, record: RepoRecord) {
     const { config, store } = runtime;
@@ -97,9 +98,11 @@ export class Worktree implements TaskRepo {
       const { config: programs, env } = await distrust();
       return { config: { ...WORKTREE_SETTINGS, ...record.pinned_settings, ...programs }, env };
     });
+    this.history = new History(() => (this.isUsable() ? this.git : this.sourceGit));
     this.afterSetup = store.storage(task.id, `core.after-setup.${record.name}`);
     this.snapshots = new Snapshots({
       git: this.git,
+      history: this.history,
       realIndex: () => join(this.gitDir, 'index'),
       seedIndex: join(store.stateFolder(task.id), 'indexes', record.name),
       seed: store.storage(task.id, `core.seed.${record.name}`),
@@ -157,7 +160,15 @@ export class Worktree implements TaskRepo {
   }
 
   head(): Promise<HeadWithTree> {
-    return this.#memo.get('head', () => readHead(this.#gitInWorktree()));
+    return this.#memo.get('head', async () => {
+      this.assertUsable();
+      return this.history.head(this.#gitInWorktree(), this.gitDir, this.ref);
+    });
+  }
+
+  /** Where a branch of the repository is now. */
+  readBranch(ref: string): Promise<Tip | undefined> {
+    return this.history.branch(this.sourceGit, this.commonDir, ref);
   }
 
   /** The head, which must be on the task's branch. */
@@ -171,6 +182,7 @@ export class Worktree implements TaskRepo {
 
   /** Call it after moving the branch, to save asking git. */
   movedTo(tip: Tip): void {
+    this.history.learn(tip);
     this.#memo.set('head', { ref: this.ref, ...tip });
     this.#memo.clear('inventory');
   }
@@ -187,32 +199,31 @@ export class Worktree implements TaskRepo {
     );
   }
 
+  /** Call it with what git would say of a new worktree, to save asking. */
+  hasConfig(config: GitConfigEntry[]): void {
+    this.#memo.set('config', config);
+  }
+
   inventory(): Promise<Inventory> {
     return this.#memo.get('inventory', async () => {
       const tracked = await this.snapshots.tracked();
       // The walk holds this thread, so any git that is about to start goes first and runs beside it.
       await setImmediate();
-      return takeInventory(this.path, tracked);
+      return takeInventory(this.path, tracked, this.#checkout);
     });
   }
 
-  /** Call it after a checkout into an empty folder, to save a walk that could find nothing. */
-  async checkedOut(): Promise<void> {
+  /** Call it after a checkout of `tree` into an empty folder, to save walks that could find nothing. */
+  checkedOut(tree: string, checkout: CleanCheckout): void {
+    this.#checkout = checkout;
+    this.snapshots.learn(tree, checkout.files);
     this.forgetFiles();
-    this.#memo.set('inventory', {
-      tracked: await this.snapshots.tracked(),
-      untracked: [],
-      nestedGit: [],
-      disposable: [],
-    });
+    this.#memo.set('inventory', { tracked: checkout.files, untracked: [], nestedGit: [], disposable: [] });
   }
 
   /** The task's work between a commit and a tree: the plan and the result are left out. */
   async changesBetween(from: string, tree: string): Promise<CountedChange[]> {
-    if (from === tree) return [];
-    const changes = await this.#changes.get(`${from}..${tree}`, () =>
-      countChanges(this.isUsable() ? this.git : this.sourceGit, from, tree),
-    );
+    const changes = await this.history.count(from, tree);
     const own = this.isProject ? this.#task.own_blobs : [];
     return changes.filter(({ rawPath, after }) => !own.includes(`${after?.id} ${rawPath}`));
   }

@@ -1,9 +1,17 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { diffTrees, displayPath, listSome, plural, readIfPresent, shortId, statSignature } from '@repoyoke/core';
+import {
+  diffTrees,
+  displayPath,
+  listSome,
+  plural,
+  readIfPresent,
+  readReflog,
+  shortId,
+  statSignature,
+} from '@repoyoke/core';
 import type { CheckRequest, Head, RawPath, RepoRequest, RevertOutcome, TaskRepo } from '@repoyoke/core';
 import { digest, memory } from './memory.ts';
-import { readReflog } from './reflog.ts';
 
 interface Baseline extends Head {
   operation: string | undefined;

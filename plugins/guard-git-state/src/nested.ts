@@ -28,7 +28,7 @@ export async function revertNested(request: RevertRequest): Promise<RevertOutcom
   const { repo, finding } = request;
   const { nestedGit, tracked } = await repo.inventory();
   const isNamed = (path: RawPath): boolean => repo.label(displayPath(path)) === finding.id;
-  const path = nestedGit.find(isNamed) ?? [...tracked.keys()].find((folder) => isNamed(`${folder}/`));
+  const path = nestedGit.find(isNamed) ?? tracked.withMode(SUBMODULE_MODE).find((folder) => isNamed(`${folder}/`));
   if (!path) return undefined;
   const saved = setAside(request, path);
   if (tracked.has(path)) mkdirSync(diskPath(repo.path, path));
@@ -47,9 +47,8 @@ async function nestedRepos(repo: TaskRepo): Promise<FindingInput[]> {
     .filter((path) => !parentsOf(path).some((parent) => tracked.get(parent)?.mode === SUBMODULE_MODE))
     .map((path) => path.slice(0, -'/.git'.length));
   const ignored = new Set(await ignoredAmong(repo, folders));
-  const holdsTracked = (folder: RawPath): boolean => [...tracked.keys()].some((path) => path.startsWith(`${folder}/`));
   return folders
-    .filter((folder) => !ignored.has(folder) || holdsTracked(folder))
+    .filter((folder) => !ignored.has(folder) || tracked.hasBelow(folder))
     .map((folder) => ({
       subject: displayPath(`${folder}/.git`),
       message: 'A git repository was made inside the worktree. Its history cannot land',

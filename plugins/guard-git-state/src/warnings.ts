@@ -1,8 +1,7 @@
 import { basename, dirname, join } from 'node:path';
-import { displayPath, listFolder, listSome, lstatIfPresent } from '@repoyoke/core';
+import { displayPath, listFolder, listSome, lstatIfPresent, readReflog } from '@repoyoke/core';
 import type { CheckRequest, RepoRequest, Task } from '@repoyoke/core';
 import { memory } from './memory.ts';
-import { readReflog } from './reflog.ts';
 
 const stashBefore = memory<string[]>('stash');
 

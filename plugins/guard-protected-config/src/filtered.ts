@@ -13,7 +13,7 @@ export async function checkFiltered(request: CheckRequest, { inventory, links }:
   if (drivers.length === 0) return;
 
   const changed = new Set(changes.map(({ rawPath }) => rawPath));
-  const paths = [...inventory.tracked.keys()].filter((path) => !changed.has(path) && links.describe(path));
+  const paths = [...inventory.tracked.paths()].filter((path) => !changed.has(path) && links.describe(path));
   if (paths.length === 0) return;
   const attributes = await repo.git.fields(['check-attr', '--stdin', '-z', 'filter'], { input: nulTerminated(paths) });
   for (const [position, rawPath] of paths.entries()) {

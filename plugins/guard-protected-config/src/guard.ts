@@ -42,8 +42,8 @@ export async function check(request: CheckRequest, context: Context): Promise<vo
 async function viewOf(request: RepoRequest, context: Context): Promise<View> {
   const { repo } = request;
   const [policy, inventory] = await Promise.all([policyFor(request, context), repo.inventory()]);
-  const paths: RawPath[] = inventory.untracked.filter((path) => policy.describe(path, true));
-  inventory.tracked.forEach(({ mode }, path) => mode === SYMLINK_MODE && paths.push(path));
+  const untracked = inventory.untracked.filter((path) => policy.describe(path, true));
+  const paths = [...untracked, ...inventory.tracked.withMode(SYMLINK_MODE)];
   return { policy, inventory, links: new Links(repo.path, paths, policy) };
 }
 

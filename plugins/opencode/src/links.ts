@@ -16,7 +16,7 @@ async function waysOutOf(repo: TaskRepo): Promise<string[]> {
   const { tracked, untracked, disposable } = await repo.inventory();
   const onDisk = (path: RawPath): string => diskPath(repo.path, path).toString();
   const links = [
-    ...[...tracked].filter(([, { mode }]) => mode === SYMLINK_MODE).map(([path]) => onDisk(path)),
+    ...tracked.withMode(SYMLINK_MODE).map(onDisk),
     ...untracked.map(onDisk).filter((path) => lstatIfPresent(path)?.isSymbolicLink()),
   ];
   // Dependency folders are full of links, and are not searched.

@@ -1,7 +1,7 @@
-import { mkdirSync, statSync } from 'node:fs';
+import { chmodSync, mkdirSync, statSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Checkout, Layout } from './layout.ts';
-import { sealFolders } from './seal.ts';
+import type { FolderStamp } from '@repoyoke/core';
+import type { Checkout } from './layout.ts';
 import type { Seal } from './seal.ts';
 
 /** Git must compare all that it knows of a file, and write a whole index that stands alone. */
@@ -13,10 +13,8 @@ const EXACT = {
   'index.sparse': 'false',
 };
 
-/** The longest step of the clock that Linux stamps files with. */
-const CLOCK_TICK_MS = 10;
-/** Past this, a time lies in another second than an earlier one, even where times are kept to two seconds. */
-export const SECOND_PASSED_MS = 2000;
+/** Linux stamps files with a clock that steps at least every 10 ms. */
+const MOST_WAITS_FOR_TICK = 20;
 
 /** Brings the files and the index to the commit. Git rewrites each file that differs from what the index recorded. */
 export async function checkOut({ git, commit, root }: Checkout, index: string): Promise<void> {
@@ -32,14 +30,20 @@ export function makeTimedFolder(folder: string): number {
   return statSync(folder).ctimeMs;
 }
 
-/** Seals a checkout that began at `startedAt`, and makes the new folder `record` to hold the seal. */
-export async function sealCheckout(root: string, layout: Layout, startedAt: number, record: string): Promise<Seal> {
-  const tick = delay(CLOCK_TICK_MS);
-  const paths = [...layout.folders, ...layout.submodules];
-  // Git never writes a file in place, so the folder of a new file is as new.
-  const folders = sealFolders(root, paths, (_, ctimeMs) => ctimeMs > startedAt - SECOND_PASSED_MS);
-  await tick;
-  const sealedAt = makeTimedFolder(record);
-  if (folders.some(({ ctimeMs }) => ctimeMs >= sealedAt)) throw new Error('the file system keeps time too coarsely');
-  return { key: layout.key, sealedAt, folders };
+/** Seals a checkout that has just ended, and makes the new folder `record` to hold the seal. */
+export async function sealCheckout(
+  key: string,
+  stamps: FolderStamp[],
+  isYoung: (folder: FolderStamp) => boolean,
+  record: string,
+): Promise<Seal> {
+  const endedAt = makeTimedFolder(record);
+  for (let waits = 0; waits < MOST_WAITS_FOR_TICK; waits++) {
+    chmodSync(record, 0o700);
+    const sealedAt = statSync(record).ctimeMs;
+    if (sealedAt > endedAt)
+      return { key, sealedAt, folders: stamps.map((stamp) => ({ ...stamp, young: isYoung(stamp) })) };
+    await delay(1);
+  }
+  throw new Error('the file system keeps time too coarsely');
 }

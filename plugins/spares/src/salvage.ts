@@ -1,9 +1,10 @@
 import { mkdirSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { diskPath } from '@repoyoke/core';
-import type { RawPath } from '@repoyoke/core';
-import { conditionOf } from './seal.ts';
-import type { Condition, Seal } from './seal.ts';
+import { diskPath, parentsOf, stampFolder } from '@repoyoke/core';
+import type { FolderCondition, RawPath } from '@repoyoke/core';
+import { makeTimedFolder } from './checkout.ts';
+import { isLaterSecond, sealedConditionOf } from './seal.ts';
+import type { Seal, SealedFolder } from './seal.ts';
 
 export interface Move {
   from: string;
@@ -14,14 +15,17 @@ export interface Move {
 }
 
 /**
- * Moves the intact folders of a sealed tree to the same places in an empty one, and gives the paths of all folders
+ * Moves the intact folders of a sealed tree to the same places in an empty one, and gives all the folders
  * that are there afterwards. Nothing is cleaned or mended: a folder that was touched in any way stays behind with its
  * files, as the top one always does, and git writes them again.
  */
-export function salvage(seal: Seal, { from, to, waste, isWanted = () => true }: Move): RawPath[] {
-  const conditions = new Map<RawPath, Condition>([['.', 'changed']]);
+export function salvage(seal: Seal, { from, to, waste, isWanted = () => true }: Move): SealedFolder[] {
+  // Once its second is over, any further change to a file shows in git's own comparison.
+  const haveAged = isLaterSecond(makeTimedFolder(join(waste, 'now')), seal.sealedAt);
+  const conditions = new Map<RawPath, FolderCondition>([['.', 'changed']]);
   for (const folder of seal.folders) {
-    const found = conditions.get(dirname(folder.path)) === 'gone' ? 'gone' : conditionOf(from, folder, seal.sealedAt);
+    const found =
+      conditions.get(dirname(folder.path)) === 'gone' ? 'gone' : sealedConditionOf(from, folder, seal.sealedAt);
     conditions.set(folder.path, found === 'intact' && !isWanted(folder.path) ? 'changed' : found);
   }
   const paths = seal.folders.map(({ path }) => path);
@@ -31,11 +35,19 @@ export function salvage(seal: Seal, { from, to, waste, isWanted = () => true }: 
   const cuts = paths.filter((path) => isIntact(path) !== isIntact(dirname(path)));
   const pieces = cuts.map((path, number) => ({ path, location: join(waste, `piece-${number}`) }));
   for (const { path, location } of pieces.toReversed()) renameSync(diskPath(from, path), location);
-  const present = new Set(paths.filter(isIntact));
+  const movedOrMade = new Set<RawPath>();
   for (const { path, location } of pieces.filter((piece) => isIntact(piece.path))) {
     mkdirSync(diskPath(to, dirname(path)), { recursive: true });
     renameSync(location, diskPath(to, path));
-    for (let parent = dirname(path); parent !== '.'; parent = dirname(parent)) present.add(parent);
+    for (const folder of [path, ...parentsOf(path)]) movedOrMade.add(folder);
   }
-  return paths.filter((path) => present.has(path));
+  const lostAFolder = new Set(cuts.map(dirname));
+  return seal.folders
+    .filter(({ path }) => isIntact(path) || movedOrMade.has(path))
+    .map((folder) =>
+      movedOrMade.has(folder.path) || lostAFolder.has(folder.path)
+        ? { ...folder, ...stampFolder(to, folder.path) }
+        : folder,
+    )
+    .map((folder) => (haveAged && folder.young ? { ...folder, young: false } : folder));
 }

@@ -1,11 +1,11 @@
 import { lstatSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { diskPath } from '@repoyoke/core';
-import type { RawPath } from '@repoyoke/core';
+import { conditionOf, diskPath } from '@repoyoke/core';
+import type { FolderCondition, FolderStamp } from '@repoyoke/core';
 
 /**
- * The proof of what a checkout held before anything ran in it. Git's index vouches for the files, and the seal for the
- * folders: one that keeps its inode and ctime has the same entries, mode and attributes.
+ * The proof of what a checkout held before anything ran in it. Git's index vouches for the files, and the stamps for
+ * the folders.
  */
 export interface Seal {
   key: string;
@@ -15,35 +15,19 @@ export interface Seal {
   folders: SealedFolder[];
 }
 
-export interface SealedFolder {
-  path: RawPath;
-  ino: number;
-  ctimeMs: number;
+export interface SealedFolder extends FolderStamp {
   /** It may hold a file from the second of `sealedAt`. Git compares whole seconds, so it could miss a change there. */
   young: boolean;
 }
 
-/** `changed` is still the same folder, so that those inside it can be judged. */
-export type Condition = 'intact' | 'changed' | 'gone';
-
-export function sealFolders(
-  root: string,
-  paths: RawPath[],
-  isYoung: (path: RawPath, ctimeMs: number) => boolean,
-): SealedFolder[] {
-  return paths.map((path) => {
-    const { ino, ctimeMs } = lstatSync(diskPath(root, path));
-    return { path, ino, ctimeMs, young: isYoung(path, ctimeMs) };
-  });
+export function isLaterSecond(time: number, than: number): boolean {
+  return Math.floor(time / 1000) > Math.floor(than / 1000);
 }
 
-export function conditionOf(root: string, folder: SealedFolder, sealedAt: number): Condition {
-  const location = diskPath(root, folder.path);
-  const stats = lstatSync(location, { throwIfNoEntry: false });
-  if (!stats?.isDirectory() || stats.ino !== folder.ino) return 'gone';
-  if (stats.ctimeMs !== folder.ctimeMs) return 'changed';
-  if (!folder.young) return 'intact';
-  const changedFile = readdirSync(location, { withFileTypes: true, encoding: 'latin1' }).some(
+export function sealedConditionOf(root: string, folder: SealedFolder, sealedAt: number): FolderCondition {
+  const condition = conditionOf(root, folder);
+  if (condition !== 'intact' || !folder.young) return condition;
+  const changedFile = readdirSync(diskPath(root, folder.path), { withFileTypes: true, encoding: 'latin1' }).some(
     (entry) => !entry.isDirectory() && lstatSync(diskPath(root, `${folder.path}/${entry.name}`)).ctimeMs >= sealedAt,
   );
   return changedFile ? 'changed' : 'intact';

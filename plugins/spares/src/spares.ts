@@ -1,13 +1,13 @@
-import { copyFileSync, existsSync, renameSync, rmSync, statSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, messageOf, readGitConfig } from '@repoyoke/core';
-import type { PluginContext, RepoRequest, SourceRepo } from '@repoyoke/core';
+import { listFolder, listTree, messageOf, readGitConfig, stampCheckout } from '@repoyoke/core';
+import type { CreateRequest, FolderStamp, PluginContext, RawPath, RepoRequest, SourceRepo } from '@repoyoke/core';
 import type { Shelf } from '@repoyoke/shelf';
-import { checkOut, makeTimedFolder, sealCheckout, SECOND_PASSED_MS } from './checkout.ts';
+import { checkOut, sealCheckout } from './checkout.ts';
 import { readLayout } from './layout.ts';
-import type { Layout } from './layout.ts';
+import type { Checkout } from './layout.ts';
 import { salvage } from './salvage.ts';
-import { readSeal, sealFolders, writeSeal } from './seal.ts';
+import { readSeal, writeSeal } from './seal.ts';
 
 /**
  * A spare is a folder with a `tree` of files, their `index` and a seal; git does not know of it. While its tree is a
@@ -25,20 +25,23 @@ export class Spares {
   }
 
   /** Checks a new worktree out, over a spare if one fits, and seals it so that it can become one. */
-  async fill(request: RepoRequest): Promise<true | undefined> {
+  async fill(request: CreateRequest): Promise<true | undefined> {
     const { git, base: commit, path: root, commonDir, gitDir, name } = request.repo;
-    const checkout = { git, commit, root, commonDir, settings: request.repo.gitConfig() };
+    const checkout = { git, commit, root, commonDir, files: request.files, settings: await request.repo.gitConfig() };
     const index = join(gitDir, 'index');
     const record = recordFolder(request);
     this.#context.trash(record);
     try {
-      const layout = await readLayout(checkout, this.#context.env);
-      if (layout.folders.length === 0) return undefined;
+      const layout = readLayout(checkout, this.#context.env);
+      if (checkout.files.folders().length === 0) return undefined;
       const startedAt = statSync(root).ctimeMs;
-      if (this.#shelf.count(name, layout.key) > 0) await this.#claim(name, layout, root, index);
+      const young = this.#shelf.count(name, layout.key) > 0 ? await this.#claim(name, layout.key, checkout, index) : [];
       await checkOut(checkout, index);
       if (layout.isFiltered()) return true;
-      const seal = await sealCheckout(root, layout, startedAt, record);
+      const stillYoung = new Set(young);
+      // Git never writes a file in place, so the folder of a new file is as new.
+      const isYoung = ({ path, ctimeMs }: FolderStamp): boolean => ctimeMs >= startedAt || stillYoung.has(path);
+      const seal = await sealCheckout(layout.key, request.stampFolders(), isYoung, record);
       copyFileSync(index, join(record, 'index'));
       writeSeal(record, seal);
       return true;
@@ -64,12 +67,8 @@ export class Spares {
         // In one step: half a worktree, left by a kill, would look like work that deletes files.
         renameSync(path, from);
         const to = join(spare, 'tree');
-        const settled = makeTimedFolder(to) > seal.sealedAt + SECOND_PASSED_MS;
-        const kept = salvage(seal, { from, to, waste });
-        const young = new Set(
-          settled ? [] : seal.folders.filter((folder) => folder.young).map((folder) => folder.path),
-        );
-        writeSeal(spare, { ...seal, folders: sealFolders(to, kept, (folder) => young.has(folder)) });
+        mkdirSync(to);
+        writeSeal(spare, { ...seal, folders: salvage(seal, { from, to, waste }) });
         this.#shelf.put(name, seal.key, spare, this.#limit);
       });
     } catch (error) {
@@ -80,20 +79,20 @@ export class Spares {
 
   /** Makes spares from the tip of the integration branch until there are `count`, and gives their number. */
   async stock({ git, tip: commit, commonDir, name }: SourceRepo, count: number): Promise<number> {
-    const settings = readGitConfig(git);
+    const [settings, files] = await Promise.all([readGitConfig(git), listTree(git, commit)]);
     const makeOne = async (workbench: string): Promise<number | undefined> => {
       const [root, index, spare] = [join(workbench, 'tree'), join(workbench, 'index'), join(workbench, 'spare')];
-      const startedAt = makeTimedFolder(root);
-      const checkout = { git, commit, root, commonDir, settings };
-      const layout = await readLayout(checkout, this.#context.env);
+      mkdirSync(root);
+      const checkout = { git, commit, files, root, commonDir, settings };
+      const layout = readLayout(checkout, this.#context.env);
       const ready = this.#shelf.count(name, layout.key);
-      if (ready >= count || layout.folders.length === 0) return ready;
+      if (ready >= count || files.folders().length === 0) return ready;
       await checkOut(checkout, index);
       if (layout.isFiltered()) {
         this.#context.warn(`${name} can have no spares: its files pass through a filter other than LFS.`);
         return ready;
       }
-      writeSeal(spare, await sealCheckout(root, layout, startedAt, spare));
+      writeSeal(spare, await sealCheckout(layout.key, stampCheckout(root, files), () => true, spare));
       renameSync(root, join(spare, 'tree'));
       renameSync(index, join(spare, 'index'));
       return this.#shelf.put(name, layout.key, spare, count) ? undefined : ready;
@@ -103,16 +102,18 @@ export class Spares {
     return ready;
   }
 
-  #claim(name: string, layout: Layout, to: string, index: string): Promise<void> {
+  /** Moves a spare's folders in, and gives those that are still young. */
+  #claim(name: string, key: string, { root: to, files }: Checkout, index: string): Promise<RawPath[]> {
     return this.#shelf.withWorkbench((waste) => {
-      const spare = this.#shelf.take(name, layout.key, waste);
-      if (!spare) return;
-      const wanted = new Set(layout.folders);
+      const spare = this.#shelf.take(name, key, waste);
+      if (!spare) return [];
+      const wanted = new Set(files.folders());
       const from = join(spare, 'tree');
       const kept = salvage(readSeal(spare), { from, to, waste, isWanted: (path) => wanted.has(path) });
       // The copy gets a new mtime, so git does not read the young files again: the seal has vouched for them.
       copyFileSync(join(spare, 'index'), index);
       this.#context.debug(`${name}: took ${kept.length} of ${wanted.size} folders from a spare`);
+      return kept.filter(({ young }) => young).map(({ path }) => path);
     });
   }
 }

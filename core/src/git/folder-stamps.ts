@@ -1,0 +1,23 @@
+import { lstatSync } from 'node:fs';
+import type { FolderStamp, Listing, RawPath } from '../contract/git.ts';
+import { diskPath } from './paths.ts';
+import { SUBMODULE_MODE } from './trees.ts';
+
+/** `changed` is still the same folder, so that those inside it can be judged. */
+export type FolderCondition = 'intact' | 'changed' | 'gone';
+
+export function stampFolder(root: string, path: RawPath): FolderStamp {
+  const { ino, ctimeMs } = lstatSync(diskPath(root, path));
+  return { path, ino, ctimeMs };
+}
+
+/** Of every folder that a checkout of `files` has, but the top one. Parents come before their children. */
+export function stampCheckout(root: string, files: Listing): FolderStamp[] {
+  return [...files.folders(), ...files.withMode(SUBMODULE_MODE)].map((path) => stampFolder(root, path));
+}
+
+export function conditionOf(root: string, { path, ino, ctimeMs }: FolderStamp): FolderCondition {
+  const stats = lstatSync(diskPath(root, path), { throwIfNoEntry: false });
+  if (!stats?.isDirectory() || stats.ino !== ino) return 'gone';
+  return stats.ctimeMs === ctimeMs ? 'intact' : 'changed';
+}

@@ -1,0 +1,60 @@
+import type { CountedChange, Git, TreeChange } from '../contract/git.ts';
+import { peekHead, peekRef } from '../git/git-folders.ts';
+import { readHead, readRef, type HeadWithTree, type Tip } from '../git/refs.ts';
+import { countChanges, diffTrees } from '../git/trees.ts';
+import { Memo } from '../support/concurrency.ts';
+
+/**
+ * What is known of one repo's commits and trees. Objects never change, so nothing here is ever forgotten. Refs do
+ * change: git is spared only when the ref's own file names a commit that is known.
+ */
+export class History {
+  readonly #git: () => Git;
+  readonly #trees = new Map<string, string>();
+  readonly #diffs = new Memo();
+
+  constructor(git: () => Git) {
+    this.#git = git;
+  }
+
+  learn({ commit, tree }: Tip): void {
+    this.#trees.set(commit, tree);
+  }
+
+  /** `git` works in `gitDir`, whose HEAD is most likely on `ref`. */
+  async head(git: Git, gitDir: string, ref: string): Promise<HeadWithTree> {
+    const known = this.#known(peekHead(gitDir, ref));
+    if (known) return { ref, ...known };
+    const head = await readHead(git);
+    if (head.commit && head.tree) this.learn({ commit: head.commit, tree: head.tree });
+    return head;
+  }
+
+  async branch(git: Git, gitDir: string, ref: string): Promise<Tip | undefined> {
+    const tip = this.#known(peekRef(gitDir, ref)) ?? (await readRef(git, ref));
+    if (tip) this.learn(tip);
+    return tip;
+  }
+
+  /** Between commits or trees, given by their ids. */
+  diff(from: string, to: string): Promise<TreeChange[]> {
+    const trees = this.#treesOf(from, to);
+    const counted = this.#diffs.peek<TreeChange[]>(`counted ${trees}`);
+    return counted ?? this.#diffs.get(`plain ${trees}`, () => diffTrees(this.#git(), ...trees));
+  }
+
+  /** `diff`, with line counts. */
+  async count(from: string, to: string): Promise<CountedChange[]> {
+    const trees = this.#treesOf(from, to);
+    return trees[0] === trees[1] ? [] : this.#diffs.get(`counted ${trees}`, () => countChanges(this.#git(), ...trees));
+  }
+
+  #treesOf(from: string, to: string): [string, string] {
+    return [this.#trees.get(from) ?? from, this.#trees.get(to) ?? to];
+  }
+
+  #known(commit: string | undefined): Tip | undefined {
+    const tree = commit && this.#trees.get(commit);
+    return tree ? { commit, tree } : undefined;
+  }
+}
