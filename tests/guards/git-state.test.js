@@ -20,6 +20,15 @@ testSituations({
     findings: ['HEAD'],
     message: /on main, unchecked/,
   },
+  'refs are packed': { agent: 'git pack-refs --all' },
+  'a commit is made and its ref packed': { agent: `${COMMIT}; git pack-refs --all`, findings: ['HEAD'] },
+  "config that applies only on the task's branch was there before": {
+    before: (ws, repo) => {
+      writeFiles(ws.home, { 'tasks.gitconfig': '[core]\n\tpager = less\n\tsshCommand = ssh\n' });
+      ws.git(repo, 'config', 'includeIf.onbranch:exec/.path', `${ws.home}/tasks.gitconfig`);
+    },
+    agent: 'echo b > src/a.txt',
+  },
   'the branch is switched': { agent: 'git switch -qc other', findings: ['HEAD'], message: /from exec\/T to other/ },
   'a merge is left in conflict': {
     agent: `git switch -qc side; echo b > src/a.txt; git commit -qam b; git switch -q exec/T

@@ -90,6 +90,17 @@ testSituations({
     warning: /Staged content .* will not be committed: .*package\.json/,
     after: ({ report }) => expect(report.changes).toEqual([]),
   },
+  'files appear deep below folders that are otherwise untouched, or whose files leave the index': {
+    files: { '.gitignore': '.npmrc\n', 'a/b/c/file': '', 'x/in/file': '', 'y/in/file': '' },
+    before: (ws, repo) => {
+      writeFiles(ws.repo(repo), { 'kept/deep/.npmrc': 'a=1\n' });
+      ws.git(repo, 'add', '--force', 'kept');
+      ws.git(repo, 'commit', '-qm', 'Track');
+    },
+    agent: `touch -r a/b/c "$G/time"; echo a=1 > a/b/c/.npmrc; touch -r "$G/time" a/b/c
+      echo a=1 > x/in/.npmrc; mv x swap; mv y x; mv swap y; git rm -q --cached kept/deep/.npmrc`,
+    findings: ['a/b/c/.npmrc', 'y/in/.npmrc', 'kept/deep/.npmrc'],
+  },
   'a package in a tracked folder called build changes': {
     files: { 'packages/build/package.json': '{}\n' },
     agent: `echo '{ "a": 1 }' > packages/build/package.json`,

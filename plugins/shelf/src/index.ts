@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { errorCode, isProcessAlive, listFolder, plural, readIfPresent } from '@repoyoke/core';
 import type { CommandDefinition, DiagnoseRequest, PluginContext } from '@repoyoke/core';
 
+export { drawLineInTime, makeTimedFolder } from './clock.ts';
+
 const PRUNE_OPTION = { flags: '--spares', description: 'also drop spare worktrees and kept dependencies' };
 
 /**

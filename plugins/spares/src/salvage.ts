@@ -2,7 +2,7 @@ import { mkdirSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { diskPath, parentsOf, stampFolder } from '@repoyoke/core';
 import type { FolderCondition, RawPath } from '@repoyoke/core';
-import { makeTimedFolder } from './checkout.ts';
+import { makeTimedFolder } from '@repoyoke/shelf';
 import { isLaterSecond, sealedConditionOf } from './seal.ts';
 import type { Seal, SealedFolder } from './seal.ts';
 

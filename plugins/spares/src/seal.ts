@@ -2,6 +2,7 @@ import { lstatSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { conditionOf, diskPath } from '@repoyoke/core';
 import type { FolderCondition, FolderStamp } from '@repoyoke/core';
+import { drawLineInTime } from '@repoyoke/shelf';
 
 /**
  * The proof of what a checkout held before anything ran in it. Git's index vouches for the files, and the stamps for
@@ -18,6 +19,17 @@ export interface Seal {
 export interface SealedFolder extends FolderStamp {
   /** It may hold a file from the second of `sealedAt`. Git compares whole seconds, so it could miss a change there. */
   young: boolean;
+}
+
+/** Seals a checkout that has just ended, and makes the new folder `record` to hold the seal. */
+export async function sealCheckout(
+  key: string,
+  stamps: FolderStamp[],
+  isYoung: (folder: FolderStamp) => boolean,
+  record: string,
+): Promise<Seal> {
+  const folders = stamps.map((stamp) => ({ ...stamp, young: isYoung(stamp) }));
+  return { key, sealedAt: await drawLineInTime(record), folders };
 }
 
 export function isLaterSecond(time: number, than: number): boolean {

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { listFolder, listTree, messageOf, readGitConfig, stampCheckout } from '@repoyoke/core';
 import type { CreateRequest, FolderStamp, PluginContext, RawPath, RepoRequest, SourceRepo } from '@repoyoke/core';
 import type { Shelf } from '@repoyoke/shelf';
-import { checkOut, sealCheckout } from './checkout.ts';
+import { checkOut } from './checkout.ts';
 import { readLayout } from './layout.ts';
 import type { Checkout } from './layout.ts';
 import { salvage } from './salvage.ts';
-import { readSeal, writeSeal } from './seal.ts';
+import { readSeal, sealCheckout, writeSeal } from './seal.ts';
 
 /**
  * A spare is a folder with a `tree` of files, their `index` and a seal; git does not know of it. While its tree is a

@@ -73,18 +73,19 @@ export class KeptDependencies {
 
   #reuse(repo: TaskRepo, key: string): Promise<SealedFolder[] | undefined> {
     return this.#shelf.withWorkbench(async (workbench) => {
+      const bench = { folder: workbench, context: this.#context };
       const use = (parcel: string, folders: SealedFolder[], how: string): SealedFolder[] => {
         unpack(parcel, folders, repo.path);
         this.#context.debug(`${repo.name}: ${how}`);
         return folders;
       };
       for (let parcel; (parcel = this.#shelf.take(repo.name, key, workbench));) {
-        const folders = inspect(parcel, workbench);
+        const folders = await inspect(parcel, bench);
         if (folders) return use(parcel, folders, 'moved a kept install in');
       }
       for (const install of this.#inUse.withKey(key)) {
         const parcel = join(workbench, crypto.randomUUID());
-        const folders = await copyInUse(install, parcel, this.#context);
+        const folders = await copyInUse(install, parcel, bench);
         if (folders) return use(parcel, folders, `copied the install of ${install.worktree}`);
       }
       return undefined;
@@ -104,7 +105,9 @@ export class KeptDependencies {
     const options = { cwd: repo.path, env: { LC_ALL: 'C' } };
     const { exitCode } = await this.#context.exec('grep', ['-rqF', '-e', task.folder, '--', ...paths], options);
     if (exitCode !== 1) throw new Error('the install may hold its own path');
-    return paths.map((path) => sealFolder(join(repo.path, path), path));
+    return this.#shelf.withWorkbench((folder) =>
+      Promise.all(paths.map((path) => sealFolder(join(repo.path, path), path, { folder, context: this.#context }))),
+    );
   }
 
   /** Keeping only saves time: whatever goes wrong in it, an install is still right. */

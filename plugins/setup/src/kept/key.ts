@@ -32,7 +32,7 @@ export async function installKey(
   included: RawPath[],
   context: PluginContext<unknown>,
 ): Promise<string> {
-  const paths = [...(await repo.git.fields(['ls-files', '-z'])), ...included];
+  const paths = [...(await repo.inventory()).tracked.paths(), ...included];
   const inputs = paths.filter((path) => INPUTS.some((pattern) => pattern.test(path)));
   const hasWorkspaces = readManifest(repo)?.workspaces !== undefined;
   const manifests = hasWorkspaces ? inputs.filter((path) => /(^|\/)package\.json$/.test(path)) : ['package.json'];

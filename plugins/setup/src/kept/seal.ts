@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
-import { lstatSync, readdirSync, readlinkSync } from 'node:fs';
-import { isAbsolute } from 'node:path';
+import { lstatSync, readdirSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import type { PluginContext } from '@repoyoke/core';
+import { drawLineInTime, makeTimedFolder } from '@repoyoke/shelf';
 
 /** One `node_modules` folder as its install left it. */
 export interface SealedFolder {
@@ -8,38 +10,53 @@ export interface SealedFolder {
   path: string;
   /** Its entries. Any other is a cache that a tool added later, and is left behind. */
   names: string[];
+  /** Of the folder and those entries. */
   fingerprint: string;
+  sealedAt: number;
 }
 
-export function sealFolder(location: string, path: string): SealedFolder {
+/** `find` does the walks, since it is quicker at them than Node and leaves this thread to the other repos. */
+export interface Bench {
+  folder: string;
+  context: PluginContext<unknown>;
+}
+
+export async function sealFolder(location: string, path: string, bench: Bench): Promise<SealedFolder> {
   const names = readdirSync(location);
-  return { path, names, fingerprint: fingerprint(location, names) };
+  const sealedAt = await drawLineInTime(join(bench.folder, crypto.randomUUID()));
+  const sealed = { path, names, fingerprint: fingerprint(location, names), sealedAt };
+  if (await mayHold(['-type', 'l', '-lname', '/*'], location, names, bench))
+    throw new Error(`${path} has an absolute link`);
+  return sealed;
 }
 
-export function isUntouched(location: string, sealed: SealedFolder): boolean {
+/** Any write, chmod, new link or moved entry gives something a new ctime, and no program can set one back. */
+export async function isUntouched(location: string, sealed: SealedFolder, bench: Bench): Promise<boolean> {
+  const { names, sealedAt } = sealed;
   try {
-    return fingerprint(location, sealed.names) === sealed.fingerprint;
+    const marker = join(bench.folder, crypto.randomUUID());
+    // A clock that was set back would date a change before the seal.
+    if (!(makeTimedFolder(marker) > sealedAt) || fingerprint(location, names) !== sealed.fingerprint) return false;
+    utimesSync(marker, sealedAt / 1000, sealedAt / 1000);
+    return !(await mayHold(['-cnewer', marker], location, names, bench));
   } catch {
     return false;
   }
 }
 
-/**
- * Any write, chmod or new link moves a ctime, and no program can set one back. The folder's own ctime is left out,
- * since it changes when the folder is moved.
- */
+/** True too if `find` fails. */
+async function mayHold(test: string[], cwd: string, names: string[], { context }: Bench): Promise<boolean> {
+  if (names.length === 0) return false;
+  const args = [...names.map((name) => `./${name}`), ...test, '-print', '-quit'];
+  const { exitCode, stdout } = await context.exec('find', args, { cwd });
+  return exitCode !== 0 || stdout !== '';
+}
+
+/** The folder's own ctime is left out, since it changes when the folder is moved. */
 function fingerprint(location: string, names: string[]): string {
   const { mode, uid, gid } = lstatSync(location);
-  const numbers = [mode, uid, gid];
-  const visit = (folder: string, entries: string[]): void => {
-    for (const name of entries) {
-      const path = `${folder}/${name}`;
-      const stats = lstatSync(path);
-      numbers.push(stats.ino, stats.size, stats.ctimeMs);
-      if (stats.isDirectory()) visit(path, readdirSync(path));
-      else if (stats.isSymbolicLink() && isAbsolute(readlinkSync(path))) throw new Error(`${path} is an absolute link`);
-    }
-  };
-  visit(location, names);
-  return createHash('sha256').update(Float64Array.from(numbers)).digest('hex');
+  const entries = names.map((name) => lstatSync(`${location}/${name}`)).flatMap(({ ino, ctimeMs }) => [ino, ctimeMs]);
+  return createHash('sha256')
+    .update(Float64Array.from([mode, uid, gid, ...entries]))
+    .digest('hex');
 }

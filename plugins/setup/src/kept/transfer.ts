@@ -1,11 +1,10 @@
 import { mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { diskPath, isReachable, parentsOf, rawPathOf, statSignature } from '@repoyoke/core';
-import type { PluginContext } from '@repoyoke/core';
 import type { Install } from './in-use.ts';
 import { readInstall } from './in-use.ts';
 import { isUntouched, sealFolder } from './seal.ts';
-import type { SealedFolder } from './seal.ts';
+import type { Bench, SealedFolder } from './seal.ts';
 
 // Outside a worktree an install is a parcel: a folder that holds its `node_modules` folders under their numbers.
 
@@ -25,10 +24,10 @@ export function pack(install: Install, parcel: string, waste: string): void {
 }
 
 /** The folders of a parcel from the shelf, if nothing in them has changed since they were installed. */
-export function inspect(parcel: string, waste: string): SealedFolder[] | undefined {
+export async function inspect(parcel: string, bench: Bench): Promise<SealedFolder[] | undefined> {
   const folders = readInstall(join(parcel, 'install.json'))?.folders;
-  if (!folders?.every((folder, number) => isUntouched(join(parcel, String(number)), folder))) return undefined;
-  folders.forEach(({ names }, number) => dropAdditions(join(parcel, String(number)), names, waste));
+  if (!folders || !(await areUntouched(folders, (_, number) => join(parcel, String(number)), bench))) return undefined;
+  folders.forEach(({ names }, number) => dropAdditions(join(parcel, String(number)), names, bench.folder));
   return folders;
 }
 
@@ -36,28 +35,40 @@ export function inspect(parcel: string, waste: string): SealedFolder[] | undefin
 export async function copyInUse(
   { worktree, folders }: Install,
   parcel: string,
-  context: PluginContext<unknown>,
+  bench: Bench,
 ): Promise<SealedFolder[] | undefined> {
-  const untouched = (): boolean => folders.every((folder) => isUntouched(join(worktree, folder.path), folder));
+  const untouched = (): Promise<boolean> => areUntouched(folders, ({ path }) => join(worktree, path), bench);
   // A folder that is swapped for another and back shows only in its own ctime.
   const ways = folders.flatMap(({ path }) => parentsOf(rawPathOf(`${path}/.`)));
   const signatures = (): string => ways.map((way) => statSignature(diskPath(worktree, way))).join();
   const before = signatures();
-  if (!untouched()) return undefined;
+  if (!(await untouched())) return undefined;
 
   for (const [number, { path, names }] of folders.entries()) {
     const copy = join(parcel, String(number));
     mkdirSync(copy, { recursive: true });
     if (names.length === 0) continue;
-    const { exitCode } = await context.exec('cp', [...COPY_FLAGS, '--', ...names, copy], { cwd: join(worktree, path) });
+    const { exitCode } = await bench.context.exec('cp', [...COPY_FLAGS, '--', ...names, copy], {
+      cwd: join(worktree, path),
+    });
     if (exitCode !== 0) return undefined;
   }
-  if (signatures() !== before || !untouched()) return undefined;
-  return folders.map(({ path }, number) => sealFolder(join(parcel, String(number)), path));
+  if (!(await untouched()) || signatures() !== before) return undefined;
+  return Promise.all(folders.map(({ path }, number) => sealFolder(join(parcel, String(number)), path, bench)));
 }
 
 export function unpack(parcel: string, folders: SealedFolder[], worktree: string): void {
   folders.forEach(({ path }, number) => renameSync(join(parcel, String(number)), join(worktree, path)));
+}
+
+async function areUntouched(
+  folders: SealedFolder[],
+  locate: (folder: SealedFolder, number: number) => string,
+  bench: Bench,
+): Promise<boolean> {
+  for (const [number, folder] of folders.entries())
+    if (!(await isUntouched(locate(folder, number), folder, bench))) return false;
+  return true;
 }
 
 function dropAdditions(folder: string, names: string[], waste: string): void {
