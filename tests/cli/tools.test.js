@@ -129,3 +129,9 @@ test('what prune --spares drops leaves the disk, and so does what a crash left i
 
   await until(() => readdirSync(trash).length === 0);
 });
+
+test('a task that ends on kept branches points to pr', async () => {
+  const w = fixture({ products: [], config: { integration: 'branch' } });
+  expect(await w.run('T-1', 'echo x > x')).toMatchObject({ state: 'done', next: 'repoyoke pr T-1' });
+  expect(await w.run('T-2', 'echo x > x', ['--plugin', 'github=false'])).toMatchObject({ state: 'done', next: null });
+});
