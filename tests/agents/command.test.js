@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
 import { standIns } from './stand-in.js';
@@ -15,9 +16,14 @@ test("a relative program comes from the user's checkout, in an array and in a li
   }
 });
 
-test('with nothing to run, it is a usage error that says what to set', async () => {
-  const { error } = await standIns().agent('command');
-  expect(error).toMatchObject({ exitCode: 2, hints: expect.arrayContaining([expect.stringContaining('run')]) });
+test('with nothing to run, it says what to set before anything is made', async () => {
+  const w = standIns();
+  const { code, error } = await w.json(['run', 'T-1', '--provider', 'command', '--prompt', 'Do the task']);
+  expect({ code, hints: error.hints }).toEqual({
+    code: 2,
+    hints: expect.arrayContaining([expect.stringContaining('run')]),
+  });
+  expect(existsSync(w.base)).toBe(false);
 });
 
 test('with no sandbox it runs, says so, and is recorded as not confined', async () => {

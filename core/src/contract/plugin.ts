@@ -9,7 +9,11 @@ export interface Plugin<Options = PluginOptions> {
   name: string;
   apiVersion: number;
   /** Makes it a provider, which takes `command`, `args`, `env` and `model` beside its own options. */
-  provider?: { command?: string };
+  provider?: {
+    command?: string;
+    /** Runs when it is chosen, before anything changes. Throw if it could not start with these options. */
+    checkOptions?(options: Options): void;
+  };
   /** A JSON Schema for its options. Without one it takes none. */
   optionsSchema?: Record<string, unknown>;
   apply(hooks: Hooks, context: PluginContext<Options>): void | Promise<void>;

@@ -19,7 +19,8 @@ export interface PlannedTask extends BatchTask {
 export async function planBatch(runtime: Runtime, tasks: BatchTask[]): Promise<PlannedTask[]> {
   if (tasks.length > MOST_TASKS) throwProblems([`A batch takes at most ${MOST_TASKS} tasks.`], ['Split it.']);
   const ids = tasks.map(({ id }) => id);
-  const fallback = tasks.every(({ provider }) => provider) ? '' : await chooseProvider(runtime, null);
+  const needsFallback = tasks.some(({ provider }) => !provider);
+  const fallback = runtime.config.provider ?? (needsFallback ? await chooseProvider(runtime, null) : '');
   const planned = tasks.map((task) => ({ ...task, provider: task.provider ?? fallback, needs: task.needs ?? [] }));
 
   const problems: string[] = [];

@@ -26,8 +26,15 @@ export async function providersOnPath(runtime: Runtime): Promise<string[]> {
 
 /** The one asked for, else the config's, else the only agent CLI on PATH, else the only provider that was set up. */
 export async function chooseProvider(runtime: Runtime, asked: string | null | undefined): Promise<string> {
-  const name = asked ?? runtime.config.provider;
-  if (name !== undefined) return providerNamed(runtime, name).plugin.name;
+  const { plugin, options } = providerNamed(
+    runtime,
+    asked ?? runtime.config.provider ?? (await onlyCandidate(runtime)),
+  );
+  plugin.provider?.checkOptions?.(options);
+  return plugin.name;
+}
+
+async function onlyCandidate(runtime: Runtime): Promise<string> {
   const onPath = await providersOnPath(runtime);
   const setUp = runtime.providers.filter(
     ({ options, source }) => source !== 'built-in' || Object.keys(options).length > 0,

@@ -22,7 +22,17 @@ function withProgram(launch: Launch, run: CommandSpec, folder: string): Launch {
 export default definePlugin<CommandOptions>({
   name: 'command',
   apiVersion: 1,
-  provider: {},
+  provider: {
+    checkOptions({ run, command }) {
+      if (run || command) return;
+      throw new RepoyokeError('usage', 'The provider "command" has nothing to run.', {
+        hints: [
+          'In the config: plugins: { command: { run: [./agent.sh] } }',
+          `For one run: --plugin 'command={"run":["./agent.sh"]}'`,
+        ],
+      });
+    },
+  },
   optionsSchema: {
     type: 'object',
     additionalProperties: false,
@@ -40,15 +50,7 @@ export default definePlugin<CommandOptions>({
   apply(hooks, context) {
     hooks.buildProviderArgs.tap('command', (launch, { provider, model }) => {
       if (provider !== 'command') return launch;
-      const { run, command } = context.options;
-      if (!run && !command) {
-        throw new RepoyokeError('usage', 'The provider "command" has nothing to run.', {
-          hints: [
-            'In the config: plugins: { command: { run: [./agent.sh] } }',
-            `For one run: --plugin 'command={"run":["./agent.sh"]}'`,
-          ],
-        });
-      }
+      const { run } = context.options;
       const folder = configFolder(context.config);
       return {
         ...(run ? withProgram(launch, run, folder) : launch),
