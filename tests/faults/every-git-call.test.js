@@ -5,6 +5,7 @@ test('the calls that are tried cover a whole run', async () => {
   const { code, calls } = await runWithFault(0, 'true');
   expect(code).toBe(0);
   expect(calls).toBeLessThan(MOST_CALLS);
+  expect(calls).toBeGreaterThan(MOST_CALLS * 0.8);
 });
 
 describe.each([

@@ -6,7 +6,7 @@ import { gitWrapper } from './git-wrapper.js';
 import { expectNothingLeft, read, REPOS } from './state.js';
 
 /** A three-repo run makes fewer git calls than this. A test checks that it does. */
-export const MOST_CALLS = 130;
+export const MOST_CALLS = 95;
 
 /** Every call with `FAULTS=all`; otherwise a seeded sample, one from each stretch of the run. */
 export function callsToTry(count, seed) {
