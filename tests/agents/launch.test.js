@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
@@ -25,6 +25,21 @@ test('the version is asked for outside the task, and the scratch folder is remov
   expect(run.version).toBe('9.8.7');
   expect(w.read('version-call')).not.toContain('T-1');
   expect(existsSync(env.TMPDIR)).toBe(false);
+});
+
+test('the scratch folder of a killed command, with its copy of a login, goes with the next command', async () => {
+  const w = standIns();
+  writeFiles(w.home, { '.copilot/config.json': '{ "token": "secret" }' });
+  writeFiles(join(w.root, 'bin'), {
+    copilot: '#!/bin/sh\n[ "$1" = --version ] || { echo "$COPILOT_HOME" > "$HOME/scratch"; kill -9 $PPID; }\n',
+  });
+  const { signal } = await w.cli(['run', 'T-1', '--provider', 'copilot', '--prompt', 'Do the task']);
+  const copy = join(readFileSync(join(w.home, 'scratch'), 'utf8').trim(), 'config.json');
+  expect([signal, existsSync(copy)]).toEqual(['SIGKILL', true]);
+
+  await w.cli(['release', 'T-1']);
+
+  expect(existsSync(copy)).toBe(false);
 });
 
 test('codex and opencode take flags after a subcommand that the user names', async () => {

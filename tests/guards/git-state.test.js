@@ -20,6 +20,10 @@ testSituations({
     findings: ['HEAD'],
     message: /on main, unchecked/,
   },
+  'a folder is named .git in other letters': {
+    agent: 'mkdir -p x/.GIT .Git; echo a > x/.GIT/config; echo a > .Git/config',
+    findings: ['x/.GIT', '.Git'],
+  },
   'refs are packed': { agent: 'git pack-refs --all' },
   'a commit is made and its ref packed': { agent: `${COMMIT}; git pack-refs --all`, findings: ['HEAD'] },
   "config that applies only on the task's branch was there before": {

@@ -144,6 +144,17 @@ test('ignored files made since set-up are rescued; dependencies and what set-up 
   expectNothingLeft(w, ['app1', 'project']);
 });
 
+test('a small ignored file from the time of set-up is rescued too, unless the checkout has the same', async () => {
+  const setup = { install: 'echo typed meanwhile > src/.env; echo same > .env' };
+  const { project, rescued } = await prepared({
+    before: (w) => writeFiles(w.repo('app1'), { '.env': 'same\n' }),
+    config: { repos: [{ name: 'app1', path: '../app1', setup }] },
+  });
+  const { warnings } = await project.remove('T-1');
+  expect(Object.keys(rescued()).flatMap((path) => path.split('/files/app1/')[1] ?? [])).toEqual(['src/.env']);
+  expect(warnings).toEqual([]);
+});
+
 test('a submodule that set-up initialised and nobody touched does not block', async () => {
   const setup = { install: ['git', ...INIT_SUBMODULES] };
   const { w, project, tree } = await prepared({

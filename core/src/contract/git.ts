@@ -78,7 +78,7 @@ export interface Inventory {
   tracked: Listing;
   /** Files and symlinks that are not tracked, ignored ones and those in submodule folders included. */
   untracked: RawPath[];
-  /** Every `.git` file or folder below the top, such as `vendor/lib/.git`. They are not entered. */
+  /** Every `.git` file or folder but the worktree's own, in any letter case, such as `vendor/lib/.git`. They are not entered. */
   nestedGit: RawPath[];
   /** Dependency, cache and build folders that hold nothing tracked. They are not entered. */
   disposable: RawPath[];

@@ -16,6 +16,8 @@ export interface Hooks {
   createWorktree: AsyncSeriesBailHook<[CreateRequest], true | undefined>;
   /** Installs and builds in a new worktree. Repos are set up concurrently. */
   setupWorktree: AsyncSeriesHook<[SetupRequest]>;
+  /** Before validations, if the base has moved since set-up. Commands are confined, as validations are. */
+  refreshWorktree: AsyncSeriesHook<[RefreshRequest]>;
   /** The chosen provider completes the launch. */
   buildProviderArgs: AsyncSeriesWaterfallHook<[Launch, LaunchRequest]>;
   /** Wraps validations, and agents that do not confine themselves. */
@@ -58,6 +60,11 @@ export interface SetupRequest extends RepoRequest {
   wroteOnly(what: 'nothing' | 'ignored files'): void;
 }
 
+export interface RefreshRequest extends Omit<SetupRequest, 'wroteOnly'> {
+  /** The paths that the base has changed. */
+  changed: string[];
+}
+
 export interface BaselineRequest extends RepoRequest {
   /**
    * `before-setup` and `after-setup` fire once for a new worktree. `before-run` fires before an agent, a validation or
@@ -87,6 +94,10 @@ export interface CheckRequest extends RepoRequest {
 export interface RevertRequest extends RepoRequest {
   /** Core has already saved a copy of the file, if it is one. */
   finding: Finding;
+  /** Moves a file or folder of the worktree to the rescue folder, and gives its new place. */
+  setAside(path: RawPath): string;
+  /** Keeps a commit from `git gc` for as long as rescued files are kept. */
+  keepCommit(id: string): Promise<void>;
 }
 
 export interface RevertOutcome {

@@ -63,6 +63,8 @@ export interface Task {
   readonly env: Environment;
   /** `name` is the plugin's name, with any suffix that it likes. */
   storage<Value>(name: string): Storage<Value>;
+  /** A private folder outside the base, which a sandbox can grant. It goes when this command ends, or else with the next. */
+  makeTempFolder(): string;
   /** Shows a warning and keeps it for the evidence. Repeats are dropped. */
   warn(message: string): void;
   /** Hides secrets from the environment, the config and URLs. */

@@ -33,8 +33,8 @@ export function takeInventory(root: string, tracked: GitListing, checkout?: Clea
     for (const entry of readdirSync(diskPath(root, prefix), { withFileTypes: true, encoding: 'latin1' })) {
       const { name } = entry;
       const path = prefix + name;
-      if (name === '.git') {
-        if (prefix) inventory.nestedGit.push(path);
+      if (name.toLowerCase() === '.git') {
+        if (path !== '.git') inventory.nestedGit.push(path);
       } else if (!entry.isDirectory()) {
         if (!trackedNames.has(name)) inventory.untracked.push(path);
       } else if (DISPOSABLE_FOLDERS.has(name) && !trackedNames.has(name) && !tracked.hasBelow(path)) {

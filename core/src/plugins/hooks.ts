@@ -49,6 +49,7 @@ export function createHooks(onTap: (hook: HookName, tapName: string) => string):
     resolveRepos: new AsyncSeriesWaterfallHook(['repos', 'request']),
     createWorktree: new AsyncSeriesBailHook(['request']),
     setupWorktree: new AsyncSeriesHook(['request']),
+    refreshWorktree: new AsyncSeriesHook(['request']),
     buildProviderArgs: new AsyncSeriesWaterfallHook(['launch', 'request']),
     confineCommand: new AsyncSeriesWaterfallHook(['command', 'request']),
     captureBaseline: new AsyncSeriesHook(['request']),

@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { RawPath } from '../contract/git.ts';
+import type { Listing, RawPath } from '../contract/git.ts';
 import { messageOf } from '../errors.ts';
 import { readReflog } from '../git/git-folders.ts';
 import { DISPOSABLE_FOLDERS } from '../git/inventory.ts';
@@ -8,10 +8,12 @@ import { diskPath, displayPath, parentsOf, rawPathOf } from '../git/paths.ts';
 import { upstreamHoldsChangesOf, type Tip } from '../git/refs.ts';
 import { SUBMODULE_MODE } from '../git/trees.ts';
 import { isDelivered } from '../landing/delivered.ts';
-import { listFolder, statSignature } from '../support/files.ts';
+import { listFolder, lstatIfPresent, statSignature } from '../support/files.ts';
 import { listSome } from '../support/text.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import type { Worktree } from '../task/worktree.ts';
+
+const LARGEST_HAND_MADE = 1024 * 1024;
 
 /** What removing one worktree and its branch would take with it. */
 export interface Holdings {
@@ -25,6 +27,8 @@ export interface Holdings {
   leftovers: RawPath[];
   /** What set-up changed. It is rescued without a word, in case a person made the change while set-up ran. */
   fromSetup: RawPath[];
+  /** Ignored files that appeared while set-up ran, and that a person may have made. They are rescued without a word too. */
+  doubtful: RawPath[];
   /** Git objects that only this worktree or its branch refers to. */
   strays: string[];
   /** The snapshot's index. */
@@ -45,7 +49,16 @@ export function describeWork(holdings: Holdings[]): string[] {
 }
 
 async function assess(repo: Worktree, keepBranches: boolean): Promise<Holdings> {
-  const holdings: Holdings = { repo, work: [], tip: null, keepBranch: false, leftovers: [], fromSetup: [], strays: [] };
+  const holdings: Holdings = {
+    repo,
+    work: [],
+    tip: null,
+    keepBranch: false,
+    leftovers: [],
+    fromSetup: [],
+    doubtful: [],
+    strays: [],
+  };
   if (!existsSync(repo.commonDir)) return { ...holdings, work: [`its repository is no longer at ${repo.source}`] };
 
   const tip = await repo.readBranch(repo.ref);
@@ -53,9 +66,7 @@ async function assess(repo: Worktree, keepBranches: boolean): Promise<Holdings> 
   if (tip) await assessBranch(holdings, tip, target, keepBranches);
   if (repo.record.stage === 'planned') {
     // Its checkout was cut short, so git cannot tell a person's file from one of its own.
-    holdings.leftovers = listFolder(repo.path)
-      .filter((name) => name !== '.git')
-      .map(rawPathOf);
+    holdings.leftovers = repo.contents().map(rawPathOf);
     return holdings;
   }
   if (repo.isPresent() && !repo.isLinked())
@@ -115,10 +126,24 @@ async function assessFiles(holdings: Holdings, target: string | undefined): Prom
     parentsOf(path).some((parent) => tracked.get(parent)?.mode === SUBMODULE_MODE);
   const unseen = [...untracked, ...nestedGit].filter(isNew);
   holdings.leftovers = unseen.filter((path) => !inSubmodule(path));
+  holdings.doubtful = untracked.filter(
+    (path) => !inSnapshot.has(path) && !isNew(path) && mayBeHandMade(repo, tracked, path),
+  );
   const ofSubmodules = unseen.filter(inSubmodule);
   if (ofSubmodules.length > 0) work.push(`files in a submodule's folder: ${names(ofSubmodules)}`);
   for (const name of await submodulesWithOwnCommits(repo))
     work.push(`the submodule ${name} has commits that exist nowhere else`);
+}
+
+/** A small file beside tracked ones, such as `.env`, unless the user's checkout has the same. */
+function mayBeHandMade(repo: Worktree, tracked: Listing, path: RawPath): boolean {
+  const folder = parentsOf(path).at(-1);
+  if (folder && !tracked.hasBelow(folder)) return false;
+  const [here, inCheckout] = [repo.path, repo.source].map((root) => {
+    const stats = lstatIfPresent(diskPath(root, path));
+    return stats?.isFile() && stats.size <= LARGEST_HAND_MADE ? readFileSync(diskPath(root, path)) : undefined;
+  });
+  return here !== undefined && !inCheckout?.equals(here);
 }
 
 /** A worktree's submodules keep their repositories in its git folder, which goes with it. */

@@ -60,11 +60,11 @@ export async function removeTask(task: OpenTask, { force, keepBranches = true }:
 async function takeAway(
   task: OpenTask,
   rescue: Rescue,
-  { repo, leftovers, fromSetup, strays, index }: Holdings,
+  { repo, leftovers, fromSetup, doubtful, strays, index }: Holdings,
 ): Promise<void> {
   await rescue.pin(repo, strays);
   for (const path of fromSetup) rescue.copy(repo, path);
-  for (const path of leftovers) rescue.move(repo, path);
+  for (const path of [...leftovers, ...doubtful]) rescue.move(repo, path);
   if (leftovers.length > 0) {
     const files = listSome(leftovers.map((path) => repo.label(displayPath(path))));
     task.warn(`Files that git ignores were moved to ${rescue.placeFor('files', repo.name)}: ${files}.`);

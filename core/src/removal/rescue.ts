@@ -63,6 +63,14 @@ export class Rescue {
     renameSync(diskPath(repo.path, path), this.#target(repo, path));
   }
 
+  /** `move`, to a place of its own, since `copy` may have saved the same path. */
+  setAside(repo: Worktree, path: RawPath): string {
+    const place = this.placeFor('files', `${repo.name}-${crypto.randomUUID().slice(0, 8)}`);
+    mkdirSync(dirname(place), { recursive: true });
+    renameSync(diskPath(repo.path, path), place);
+    return place;
+  }
+
   /** False when there is nothing at the path. */
   copy(repo: Worktree, path: RawPath): boolean {
     const from = diskPath(repo.path, path);

@@ -88,8 +88,7 @@ async function refuseIfTaken(rescue: Rescue, repo: Worktree): Promise<void> {
 async function restoreWorktree(task: OpenTask, rescue: Rescue, repo: Worktree): Promise<void> {
   const saved = rescue.placeFor('worktrees', repo.name);
   const registered = registrationOf(repo.commonDir, repo.path);
-  if (registered && listFolder(repo.path).some((name) => name !== '.git'))
-    return void (repo.record.git_dir = registered);
+  if (registered && repo.contents().length > 0) return void (repo.record.git_dir = registered);
   if (repo.record.stage === 'planned' && !existsSync(saved)) return;
   trash(task.runtime.store, repo.path);
   await forgetWorktree(repo, repo.path);

@@ -7,7 +7,7 @@ import { updateRefs } from '../git/refs.ts';
 import { addWorktree, forgetWorktree } from '../git/worktrees.ts';
 import { Rescue } from '../removal/rescue.ts';
 import { trash } from '../store/trash.ts';
-import { listFolder, movePath } from '../support/files.ts';
+import { movePath } from '../support/files.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import type { Worktree } from '../task/worktree.ts';
 import type { PlannedRepo } from './plan-repos.ts';
@@ -79,8 +79,7 @@ export async function undoWorktree(task: OpenTask, repo: Worktree): Promise<void
 
 /** A half-made worktree is rescued, not deleted: someone may have worked in it since the crash. */
 async function clearAway(task: OpenTask, repo: Worktree): Promise<void> {
-  if (listFolder(repo.path).some((name) => name !== '.git'))
-    movePath(repo.path, new Rescue(task).placeFor('files', repo.name));
+  if (repo.contents().length > 0) movePath(repo.path, new Rescue(task).placeFor('files', repo.name));
   else trash(task.runtime.store, repo.path);
   await forgetWorktree(repo, repo.path);
 }

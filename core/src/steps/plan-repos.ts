@@ -59,6 +59,7 @@ export async function planRepos(task: OpenTask, configs: RepoConfig[]): Promise<
       validate: config.validate,
       base: start.commit,
       base_for: start.commit,
+      set_up_for: start.commit,
       pinned_settings: {
         'core.fileMode': String(isOn(gitConfig, 'core.filemode', true)),
         'core.symlinks': String(isOn(gitConfig, 'core.symlinks', true)),

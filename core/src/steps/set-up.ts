@@ -29,7 +29,7 @@ export async function setUp(task: OpenTask, repos: readonly Worktree[]): Promise
       // The user's own set-up may install a filter, as `git lfs install` does.
       if (!task.record.unchecked_run) repo.record.trust = trustIn(await repo.gitConfig());
       await noteChanges(task, repo, sourcesMayHaveChanged);
-      if (written.has(repo)) repo.record.stage = 'ready';
+      if (written.has(repo)) Object.assign(repo.record, { stage: 'ready', set_up_for: repo.base });
     });
     task.save();
   }

@@ -1,4 +1,3 @@
-import { PROJECT } from '../config/resolve.ts';
 import type { Decision } from '../contract/report.ts';
 import type { Finding } from '../contract/task.ts';
 import { RepoyokeError } from '../errors.ts';
@@ -9,7 +8,7 @@ import type { Runtime } from '../runtime.ts';
 import { lstatIfPresent } from '../support/files.ts';
 import { didYouMean, listSome, showCommand } from '../support/text.ts';
 import type { OpenTask } from '../task/open-task.ts';
-import { TARGETS } from '../task/targets.ts';
+import { spelledAsChange, TARGETS } from '../task/targets.ts';
 import type { Worktree } from '../task/worktree.ts';
 import { runGuards } from './guards.ts';
 import { putBack } from './put-back.ts';
@@ -35,7 +34,7 @@ export async function revert(task: OpenTask, ids: string[], reason: string | und
   for (const finding of findings) saveFile(task, repoOf(finding), finding, rescue);
   const left: string[] = [];
   for (const finding of findings) {
-    const problem = await revertOne(task, repoOf(finding), finding);
+    const problem = await revertOne(task, repoOf(finding), finding, rescue);
     if (problem) left.push(`${finding.id}: ${problem}`);
     else await decide(task, finding, 'revert', reason);
     task.forget();
@@ -57,11 +56,22 @@ function saveFile(task: OpenTask, repo: Worktree, { id, rawPath, merged }: Findi
 }
 
 /** Returns why it could not, if so. */
-async function revertOne(task: OpenTask, repo: Worktree, finding: Finding): Promise<string | undefined> {
+async function revertOne(
+  task: OpenTask,
+  repo: Worktree,
+  finding: Finding,
+  rescue: Rescue,
+): Promise<string | undefined> {
   if (finding.guard === TARGETS) return 'an untouched target has nothing to undo.';
   if (finding.merged) return `it shows only once merged. Run repoyoke sync ${task.id} first.`;
   const { rawPath } = finding;
-  const outcome = await task.hooks.revertFinding.promise({ task, repo, finding });
+  const outcome = await task.hooks.revertFinding.promise({
+    task,
+    repo,
+    finding,
+    setAside: (path) => rescue.setAside(repo, path),
+    keepCommit: (id) => rescue.pin(repo, [id]),
+  });
   if (outcome?.reverted && outcome.message) task.warn(`${finding.id}: ${outcome.message}`);
   if (outcome) return outcome.reverted ? undefined : outcome.message;
   if (rawPath === undefined) return `${finding.guard} has no way to undo it.`;
@@ -71,7 +81,7 @@ async function revertOne(task: OpenTask, repo: Worktree, finding: Finding): Prom
 
 function chooseFindings({ id: task, record }: OpenTask, ids: string[]): Finding[] {
   const open = [...new Set(record.findings.map(({ id }) => id))];
-  return [...new Set(ids.map(withoutProjectPrefix))].flatMap((id) => {
+  return [...new Set(ids.map(spelledAsChange))].flatMap((id) => {
     const findings = record.findings.filter((finding) => finding.id === id);
     if (findings.length === 0) {
       throw new RepoyokeError('usage', `${task} has no open finding ${id}.${didYouMean(id, open)}`, {
@@ -85,10 +95,6 @@ function chooseFindings({ id: task, record }: OpenTask, ids: string[]): Finding[
     }
     return findings;
   });
-}
-
-function withoutProjectPrefix(id: string): string {
-  return id.startsWith(`${PROJECT}:`) ? id.slice(PROJECT.length + 1) : id;
 }
 
 async function decide(
@@ -117,7 +123,7 @@ async function decide(
 /** Findings on a merged tree show only while landing, so those that were not settled are kept. */
 async function recheck(task: OpenTask, settled: string[]): Promise<void> {
   const { record } = task;
-  const settledIds = new Set(settled.map(withoutProjectPrefix));
+  const settledIds = new Set(settled.map(spelledAsChange));
   record.findings = record.findings.filter(({ id }) => !settledIds.has(id));
   const merged = record.findings.filter((finding) => finding.merged);
   await runGuards(task);

@@ -1,13 +1,9 @@
 import { createHash } from 'node:crypto';
-import type { CommandSpec } from '../contract/config.ts';
 import type { CommandRun } from '../contract/report.ts';
-import { argvOf } from '../process/exec.ts';
-import { removeFile } from '../support/files.ts';
-import { showCommand } from '../support/text.ts';
 import type { OpenTask } from '../task/open-task.ts';
-import { confine, runInWorktree } from '../task/run-command.ts';
-import type { Worktree } from '../task/worktree.ts';
+import { runConfined } from '../task/run-command.ts';
 import { watchNextRun } from './guards.ts';
+import { refreshSetup } from './refresh.ts';
 
 export function hasValidations(task: OpenTask): boolean {
   return task.repos.some(({ validate }) => validate.length > 0);
@@ -25,13 +21,11 @@ export async function runValidations(task: OpenTask): Promise<CommandRun[]> {
   Object.assign(record, { validations: [], validated: null });
   await watchNextRun(task);
   try {
+    for (const repo of task.repos) await refreshSetup(task, repo);
     for (const repo of task.repos) {
       for (const [position, spec] of repo.validate.entries()) {
         const log = task.logFile(`validate-${repo.name}-${position + 1}`);
-        const run = await task.timed('validate', repo, () => runValidation(task, repo, spec, log), {
-          isGood: ({ passed }) => passed,
-          command: task.redact(showCommand(spec)),
-        });
+        const run = await runConfined(task, repo, { step: 'validate', spec, log });
         record.validations.push(run);
         if (!run.passed) break;
       }
@@ -40,16 +34,4 @@ export async function runValidations(task: OpenTask): Promise<CommandRun[]> {
     task.forget();
   }
   return record.validations.filter(({ passed }) => !passed);
-}
-
-async function runValidation(task: OpenTask, repo: Worktree, spec: CommandSpec, log: string): Promise<CommandRun> {
-  const plain = { ...argvOf(spec), env: {}, confined: false };
-  const command = await confine(task, plain, {
-    purpose: 'validation',
-    cwd: repo.path,
-    stateFolders: [],
-    interactive: false,
-  });
-  removeFile(log);
-  return runInWorktree(task, repo, { command, shown: showCommand(spec), log });
 }

@@ -25,6 +25,8 @@ export interface RepoRecord {
   base: string;
   /** The HEAD, with any merge heads, that `base` was worked out for. */
   base_for: string;
+  /** The base that the worktree's dependencies were installed for. */
+  set_up_for: string;
   /** `core.fileMode` and `core.symlinks` as they were at the start. */
   pinned_settings: Record<string, string>;
   /** The git settings that name programs, as of the last passed check. */
@@ -64,6 +66,8 @@ export interface TaskRecord {
   removing: string | boolean;
   /** What is running, so that another process can stop it. */
   processes: ProcessTrace[];
+  /** Outside the base, and to be deleted when the command ends. */
+  temp_folders: string[];
   /** Something has run since the guards' baseline, and has not yet passed the `state` phase. */
   unchecked_run: boolean;
 
@@ -111,6 +115,7 @@ export function newRecord(
     landing: false,
     removing: false,
     processes: [],
+    temp_folders: [],
     unchecked_run: false,
     provider: null,
     model: null,

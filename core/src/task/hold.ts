@@ -11,6 +11,7 @@ import { mapStrings } from '../support/redact.ts';
 import { recordEvidence } from './evidence.ts';
 import { OpenTask } from './open-task.ts';
 import { reportOf } from './report.ts';
+import { removeTempFolders } from './temp-folders.ts';
 
 /** A command that changes an existing task: it holds the lock and settles the record however `action` ends. */
 export function changeTask(
@@ -147,6 +148,7 @@ async function recordOutcome(task: OpenTask, error: RepoyokeError | undefined): 
     error?.kind === 'usage' || error?.kind === 'refused' || (error?.kind === 'blocked' && record.findings.length > 0);
   if (record.error && !standing) record.setback = record.error;
   record.busy = false;
+  removeTempFolders(task);
   try {
     if (record.repos.length > 0) await recordEvidence(task);
   } finally {

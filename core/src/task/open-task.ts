@@ -12,6 +12,7 @@ import type { RepoRecord, TaskRecord } from '../store/record.ts';
 import type { Store } from '../store/store.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { redact, replaceEach, secretsIn } from '../support/redact.ts';
+import { makeTempFolder } from './temp-folders.ts';
 import { Worktree } from './worktree.ts';
 
 /** `first` is the task's prompt; `pending` is one that the agent has not yet carried out. */
@@ -106,6 +107,10 @@ export class OpenTask implements Task {
 
   storage<Value>(name: string): Storage<Value> {
     return this.runtime.store.storage(this.id, name);
+  }
+
+  makeTempFolder(): string {
+    return makeTempFolder(this);
   }
 
   logFile(name: string): string {

@@ -1,8 +1,12 @@
 import type { Command, ConfineRequest } from '../contract/agent.ts';
+import type { CommandSpec } from '../contract/config.ts';
 import type { CommandRun } from '../contract/report.ts';
 import { RepoyokeError } from '../errors.ts';
+import { argvOf } from '../process/exec.ts';
 import { Tail } from '../process/lines.ts';
 import { supervise, type Ending, type Supervision } from '../process/supervise.ts';
+import { removeFile } from '../support/files.ts';
+import { showCommand } from '../support/text.ts';
 import type { OpenTask } from './open-task.ts';
 import type { Worktree } from './worktree.ts';
 
@@ -63,6 +67,22 @@ export async function runInWorktree(
     output: task.redact(tail.toString()),
     log,
   };
+}
+
+/** `runInWorktree` for a command that may run the agent's code, as a step that people see. */
+export function runConfined(
+  task: OpenTask,
+  repo: Worktree,
+  { step, spec, env = {}, log }: { step: string; spec: CommandSpec; env?: Record<string, string>; log: string },
+): Promise<CommandRun> {
+  const shown = showCommand(spec);
+  const run = async (): Promise<CommandRun> => {
+    const request = { purpose: 'validation' as const, cwd: repo.path, stateFolders: [], interactive: false };
+    const command = await confine(task, { ...argvOf(spec), env, confined: false }, request);
+    removeFile(log);
+    return runInWorktree(task, repo, { command, shown, log });
+  };
+  return task.timed(step, repo, run, { isGood: ({ passed }) => passed, command: task.redact(shown) });
 }
 
 function describeFailure(what: string, { repo, command, exit_code: code, output }: CommandRun): string {

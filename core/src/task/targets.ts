@@ -16,6 +16,11 @@ function splitLabel(label: string, products: readonly string[]): { repo: string;
   return prefix === PROJECT || products.includes(prefix) ? { repo: prefix, text } : { repo: PROJECT, text: label };
 }
 
+/** Without the `project:` that people may type. */
+export function spelledAsChange(label: string): string {
+  return splitLabel(label, []).text;
+}
+
 /** A target as changes are spelled. */
 export function parseTarget(target: string, products: readonly string[]): string {
   const { repo, text } = splitLabel(target, products);

@@ -14,7 +14,7 @@ import { overridesFor, readGitConfig } from '../git/settings.ts';
 import type { Runtime } from '../runtime.ts';
 import type { RepoRecord, TaskRecord } from '../store/record.ts';
 import { Memo } from '../support/concurrency.ts';
-import { lstatIfPresent } from '../support/files.ts';
+import { listFolder, lstatIfPresent } from '../support/files.ts';
 import { History } from './history.ts';
 import { Snapshots, type SetupChanges } from './snapshot.ts';
 
@@ -125,6 +125,11 @@ export class Worktree implements TaskRepo {
 
   isPresent(): boolean {
     return lstatIfPresent(this.path) !== undefined;
+  }
+
+  /** What lies at its top, besides the `.git` pointer. */
+  contents(): string[] {
+    return listFolder(this.path).filter((name) => name !== '.git');
   }
 
   /** Git reuses the names of its worktree folders, so the recorded one may be another task's by now. */

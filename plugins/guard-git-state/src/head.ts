@@ -10,7 +10,7 @@ import {
   shortId,
   statSignature,
 } from '@repoyoke/core';
-import type { CheckRequest, Head, RawPath, RepoRequest, RevertOutcome, TaskRepo } from '@repoyoke/core';
+import type { CheckRequest, Head, RawPath, RepoRequest, RevertOutcome, RevertRequest, TaskRepo } from '@repoyoke/core';
 import { digest, memory } from './memory.ts';
 
 interface Baseline extends Head {
@@ -69,8 +69,8 @@ export async function checkHead(request: CheckRequest): Promise<void> {
 }
 
 /** Puts HEAD back and touches no file, so what the commits changed becomes uncommitted work. */
-export async function revertHead(request: RepoRequest): Promise<RevertOutcome> {
-  const { task, repo } = request;
+export async function revertHead(request: RevertRequest): Promise<RevertOutcome> {
+  const { repo } = request;
   const start = baseline(request).read();
   const ref = `refs/heads/${repo.branch}`;
   if (start?.ref !== ref || !start.commit || (start.operation && start.operation !== 'merge')) {
@@ -95,9 +95,8 @@ export async function revertHead(request: RepoRequest): Promise<RevertOutcome> {
   const tip = await repo.git.text(['for-each-ref', '--format=%(objectname)', ref]);
   if (tip && tip !== start.commit && tip !== head.commit) {
     // The files on disk come from elsewhere, so these commits would be the only copy of their changes.
-    const saved = `refs/repoyoke/reverted/${task.id}/${shortId(tip)}`;
-    await repo.git.text(['update-ref', saved, tip]);
-    remarks.push(`The commits that were on ${repo.branch} are kept as ${saved}.`);
+    await request.keepCommit(tip);
+    remarks.push(`The commits that were on ${repo.branch} are rescued: git log ${tip}`);
   }
   if (operation && operation !== start.operation) {
     await repo.git.text(operation === 'bisect' ? ['bisect', 'reset', 'HEAD'] : [operation, '--quit']);

@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { diskPath, displayPath, ignoredAmong, parentsOf, statSignature, SUBMODULE_MODE } from '@repoyoke/core';
 import type { CheckRequest, FindingInput, PluginContext, RawPath } from '@repoyoke/core';
 import type { RepoRequest, RevertOutcome, RevertRequest, TaskRepo } from '@repoyoke/core';
-import { digest, memory, setAside } from './memory.ts';
+import { digest, memory } from './memory.ts';
 import { checkGitlinks, workInSubmodules } from './submodules.ts';
 
 /** The fingerprints of what set-up left, which is not the agent's doing. */
@@ -30,7 +30,7 @@ export async function revertNested(request: RevertRequest): Promise<RevertOutcom
   const isNamed = (path: RawPath): boolean => repo.label(displayPath(path)) === finding.id;
   const path = nestedGit.find(isNamed) ?? tracked.withMode(SUBMODULE_MODE).find((folder) => isNamed(`${folder}/`));
   if (!path) return undefined;
-  const saved = setAside(request, path);
+  const saved = request.setAside(path);
   if (tracked.has(path)) mkdirSync(diskPath(repo.path, path));
   return { reverted: true, message: `${displayPath(path)} was moved to ${saved}` };
 }
@@ -43,15 +43,16 @@ function reportNew(request: CheckRequest, findings: FindingInput[]): void {
 
 async function nestedRepos(repo: TaskRepo): Promise<FindingInput[]> {
   const { nestedGit, tracked } = await repo.inventory();
-  const folders = nestedGit
-    .filter((path) => !parentsOf(path).some((parent) => tracked.get(parent)?.mode === SUBMODULE_MODE))
-    .map((path) => path.slice(0, -'/.git'.length));
-  const ignored = new Set(await ignoredAmong(repo, folders));
-  return folders
-    .filter((folder) => !ignored.has(folder) || tracked.hasBelow(folder))
-    .map((folder) => ({
-      subject: displayPath(`${folder}/.git`),
+  const found = nestedGit.filter(
+    (path) => !parentsOf(path).some((parent) => tracked.get(parent)?.mode === SUBMODULE_MODE),
+  );
+  const folderOf = (path: RawPath): RawPath => parentsOf(path).at(-1) ?? path;
+  const ignored = new Set(await ignoredAmong(repo, found.map(folderOf)));
+  return found
+    .filter((path) => !ignored.has(folderOf(path)) || tracked.hasBelow(folderOf(path)))
+    .map((path) => ({
+      subject: displayPath(path),
       message: 'A git repository was made inside the worktree. Its history cannot land',
-      fingerprint: digest([folder, statSignature(diskPath(repo.path, `${folder}/.git/config`))]),
+      fingerprint: digest([path, statSignature(diskPath(repo.path, `${path}/config`))]),
     }));
 }

@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { lstatIfPresent, readIfPresent, statSignature } from '@repoyoke/core';
-import type { CheckRequest, RepoRequest, RevertOutcome, TaskRepo } from '@repoyoke/core';
-import { digest, setAside } from './memory.ts';
+import type { CheckRequest, RevertOutcome, RevertRequest, TaskRepo } from '@repoyoke/core';
+import { digest } from './memory.ts';
 
 /** At any time, not only after a run: with a wrong pointer, a person's git would act on another repository. */
 export function checkPointer({ repo, report }: CheckRequest): void {
@@ -15,7 +15,7 @@ export function checkPointer({ repo, report }: CheckRequest): void {
   });
 }
 
-export function revertPointer(request: RepoRequest): RevertOutcome {
+export function revertPointer(request: RevertRequest): RevertOutcome {
   const { repo } = request;
   const pointer = join(repo.path, '.git');
   const owner = linkedPath(repo, 'gitdir');
@@ -23,7 +23,7 @@ export function revertPointer(request: RepoRequest): RevertOutcome {
   if (!existsSync(repo.gitDir) || (owner && owner !== pointer && existsSync(owner))) {
     return { reverted: false, message: `Git's record of this worktree is gone. Copy your work out of ${repo.path}` };
   }
-  const saved = lstatIfPresent(pointer) && setAside(request, '.git');
+  const saved = lstatIfPresent(pointer) && request.setAside('.git');
   writeFileSync(pointer, `gitdir: ${repo.gitDir}\n`);
   writeFileSync(join(repo.gitDir, 'gitdir'), `${pointer}\n`);
   writeFileSync(join(repo.gitDir, 'commondir'), '../..\n');

@@ -3,7 +3,6 @@ import type { AgentEvent, Launch, LaunchRequest, PluginContext, Task } from '@re
 import { planConfinement, shortfall } from './confinement.ts';
 import type { Plan } from './confinement.ts';
 import type { AgentCli, CliOptions, Driver } from './contract.ts';
-import { makeScratch, removeScratch } from './scratch.ts';
 import { newUsageOnly } from './usage.ts';
 import { askVersion } from './version.ts';
 
@@ -76,23 +75,10 @@ export async function buildLaunch<Options extends CliOptions>(
       ? withoutSandbox(given, cli, driver, plan, task, allowedCommands)
       : { ...given, confined: confinement === 'own-sandbox' };
 
-  const scratch = makeScratch(context.env);
+  const scratch = task.makeTempFolder();
   const env = { ...task.env, ...given.env };
-  let launch: Launch;
-  try {
-    launch = await driver.complete(planned, {
-      ...request,
-      context,
-      env,
-      confinement,
-      lifted,
-      allowedCommands,
-      scratch,
-    });
-  } catch (error) {
-    removeScratch(scratch);
-    throw error;
-  }
+  const run = { ...request, context, env, confinement, lifted, allowedCommands, scratch };
+  const launch = await driver.complete(planned, run);
   const asked = driver.reportsVersion && !request.interactive ? undefined : askVersion(given.command, context);
   const countNew = newUsageOnly(driver.sessionTotals ?? [], request);
   const explain = (events: AgentEvent[] = []): AgentEvent[] =>
@@ -101,12 +87,8 @@ export async function buildLaunch<Options extends CliOptions>(
     ...launch,
     readLine: launch.readLine && ((line, stream) => explain(launch.readLine?.(line, stream))),
     async finish() {
-      try {
-        const version = await asked;
-        return [...explain(await launch.finish?.()), ...(version ? [{ type: 'version', version } as const] : [])];
-      } finally {
-        removeScratch(scratch);
-      }
+      const version = await asked;
+      return [...explain(await launch.finish?.()), ...(version ? [{ type: 'version', version } as const] : [])];
     },
   };
 }

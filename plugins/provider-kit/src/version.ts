@@ -1,5 +1,7 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import type { PluginContext, ProviderOptions } from '@repoyoke/core';
-import { makeScratch, removeScratch } from './scratch.ts';
 
 /** Nothing confines this call, so it runs in an empty folder and learns nothing of the task. */
 export async function askVersion(
@@ -10,9 +12,9 @@ export async function askVersion(
   // Words before the first flag belong to the command, as in `npx some-cli`.
   const firstFlag = args.findIndex((arg) => arg.startsWith('-'));
   const words = firstFlag < 0 ? args : args.slice(0, firstFlag);
-  const cwd = makeScratch(context.env);
+  const cwd = mkdtempSync(join(context.env.TMPDIR || tmpdir(), 'repoyoke-version-'));
   const options = { cwd, env: { ...env, PWD: cwd }, input: '', timeoutMs: 15_000 };
   const { stdout } = await context.exec(command, [...words, '--version'], options);
-  removeScratch(cwd);
+  rmSync(cwd, { recursive: true, force: true });
   return /\d+\.\d+\.\d+(-[\w.]*\w)?/.exec(stdout)?.[0];
 }

@@ -33,6 +33,7 @@ export default definePlugin<Options>({
       const { setUp } = await import('./set-up.ts');
       await setUp(request, context, await kept());
     });
+    hooks.refreshWorktree.tapPromise('setup', async (request) => (await import('./set-up.ts')).refresh(request));
     // Ahead of the taps that take the folder away.
     hooks.removeWorktree.tapPromise({ name: 'setup', stage: -10 }, async ({ repo }) => {
       await (await kept()).shelve(repo);

@@ -1,11 +1,14 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { RepoyokeError } from '@repoyoke/core';
-import type { CommandSpec, PluginContext, SetupRequest } from '@repoyoke/core';
+import type { CommandSpec, PluginContext, RefreshRequest, RepoRequest, SetupRequest } from '@repoyoke/core';
 import { copyIncludedFiles } from './include.ts';
 import { detectInstallers } from './installers.ts';
 import type { KeptDependencies } from './kept/dependencies.ts';
 import { dependenciesOf, readManifest } from './manifest.ts';
+
+/** The lockfiles of most package managers, for an install command of the user's own too. */
+const LOCKFILE = /[.-]lock(b|file|\.json|\.yaml)?$|(^|\/)(npm-shrinkwrap\.json|go\.sum|requirements[^/]*\.txt)$/;
 
 const HOOK_INSTALLERS_OFF = { HUSKY: '0', HUSKY_SKIP_INSTALL: '1', SKIP_INSTALL_SIMPLE_GIT_HOOKS: '1' };
 
@@ -45,11 +48,24 @@ export async function setUp(
   if (sourcesAlone) request.wroteOnly(included.length > 0 || (install === true && node) ? 'ignored files' : 'nothing');
 }
 
+/** Installs again if the base has brought another lockfile. The build is left to the validations, as after any edit. */
+export async function refresh(request: RefreshRequest): Promise<void> {
+  const { repo, changed } = request;
+  const { install } = repo.setup;
+  if (!install || !changed.some((path) => LOCKFILE.test(path))) return;
+  const { node, others } = detectInstallers(repo.path, install === true ? readManifest(repo) : undefined);
+  const outdated = [...(node ? [node] : []), ...others].filter(({ lockfiles }) =>
+    lockfiles.some((name) => changed.includes(name)),
+  );
+  for (const command of install === true ? outdated.map((installer) => installer.command) : [install])
+    await request.run(command, { env: withoutHookInstalls(request) });
+}
+
 /**
  * All worktrees of a repo share its hooks, and hooks installed from a task break when the task is gone. Installers
  * that have a switch are turned off. Those that ask git where hooks go, as lefthook does, are sent to a scratch folder.
  */
-function withoutHookInstalls({ task, repo }: SetupRequest): Record<string, string> {
+function withoutHookInstalls({ task, repo }: RepoRequest): Record<string, string> {
   const scratch = join(task.stateFolder, 'setup-hooks', repo.name);
   mkdirSync(scratch, { recursive: true });
   const next = Number(task.env.GIT_CONFIG_COUNT ?? 0);
