@@ -13,12 +13,18 @@ import type { OpenTask } from './task/open-task.ts';
 import { TARGETS } from './task/targets.ts';
 
 /** Goes on from wherever the task stands. Every step finds out for itself what is left for it to do. */
-export function resume(runtime: Runtime, id: string, options: ResumeOptions): Promise<TaskReport> {
+export function resume(
+  runtime: Runtime,
+  id: string,
+  options: ResumeOptions,
+  { onlyTheseTargets = false } = {},
+): Promise<TaskReport> {
   return changeTask(runtime, id, async (task) => {
     const { record } = task;
     if (record.step === null && options.prompt === undefined) return;
     if (record.removing && options.prompt === undefined) return removeTask(task, { force: false });
     assertLive(task);
+    if (onlyTheseTargets) record.targets = [];
     takeRequest(task, options);
     const stoppedBy = record.findings.some(({ guard }) => guard === TARGETS) ? TARGETS : record.setback?.reason;
     await prepare(task);

@@ -89,7 +89,11 @@ test.each(
   [
     ['.repoyokerc.yaml', 'provider: a\nrepos:\n\t- name: a\n', /\.repoyokerc\.yaml:3: /],
     ['.repoyokerc.json', '{\n  "provider": "a"\n  "repos": []\n}', /\.repoyokerc\.json:3: /],
-    ['.repoyokerc.json', '{\n  "provider": "a",\n  "repos": x\n}', /\.repoyokerc\.json:3: invalid symbol$/],
+    [
+      '.repoyokerc.json',
+      '{\n  "provider": "a",\n  "repos": x\n}',
+      /\.repoyokerc\.json:3: invalid symbol \(column 12\)$/,
+    ],
     ['repoyoke.config.mjs', 'throw new Error("boom")', /repoyoke\.config\.mjs: boom/],
     ['.repoyokerc.yaml', '- a\n', /the top level: must be object/],
     ['.repoyokerc.yaml', Buffer.from('\ufeffprovider: a', 'utf16le'), /is not UTF-8 text/],

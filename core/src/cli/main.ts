@@ -15,7 +15,7 @@ import { workCommands } from './commands/work.ts';
 import { parse, readGlobalFlags, withoutExecSpelling, type GlobalFlags } from './program.ts';
 import { Progress } from './progress.ts';
 import type { Product, Session } from './session.ts';
-import { err } from './style.ts';
+import { err, suggestion, suggestWithConfig } from './style.ts';
 
 /** Of what `--json` prints. */
 const OUTPUT_VERSION = 1;
@@ -25,6 +25,7 @@ export async function main(argv: string[], product: Product): Promise<number> {
   const { flags, words } = readGlobalFlags(argv[0] === '__complete' ? [] : argv);
   const progress = new Progress();
   progress.verbose = flags.verbose === true;
+  suggestWithConfig(flags.config);
   // A reader that has seen enough, such as `head`, must not stop a landing half-way.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   try {
@@ -35,6 +36,7 @@ export async function main(argv: string[], product: Product): Promise<number> {
     return 0;
   } catch (thrown) {
     const error = asRepoyokeError(thrown);
+    error.hints.splice(0, Infinity, ...error.hints.map(suggestion));
     if (flags.json) process.stdout.write(asJson({ ok: false, ...error.report, ...error.output?.data, error }));
     else await printError(error);
     if (flags.verbose) process.stderr.write(`${printable(inspect(error.cause ?? error, { depth: 0 }))}\n`);

@@ -23,6 +23,7 @@ export function batchOutput(report: BatchReport, again: string): CommandOutput {
   const usage = usageSummary(tasks.flatMap((task) => task.agent_runs));
   const text = paragraphs(
     rows.length > 0 && table([heading('TASK', 'STATE', 'CHANGES', 'TIME', 'USAGE', 'NEXT'), ...rows]),
+    table(stopped.map(({ task, error }) => [task, printableLine(error?.message.split('\n')[0] ?? '')])),
     skippedList(report),
     `${tasks.length - stopped.length} of ${plural(tasks.length + skipped.length, 'task')} delivered${usage && `; ${usage}`}.`,
   );
@@ -32,7 +33,7 @@ export function batchOutput(report: BatchReport, again: string): CommandOutput {
     10,
   )}.`;
   throw new RepoyokeError(stopped[0]?.error?.kind ?? 'refused', message, {
-    hints: [...stopped.slice(0, 1).map(({ task }) => `repoyoke status ${task}`), again],
+    hints: [...(stopped[0]?.error?.hints ?? []), again],
     output: { data: report, text },
   });
 }

@@ -11,7 +11,7 @@ export const FLAGS = {
   model: { flags: '--model <name>', description: 'the model, as the provider spells it' },
   target: { flags: '--target <path>', description: 'a <repo>:<path> that the task must change', repeats: true },
   timeout: { flags: '--timeout <time>', description: 'stop the agent after this long, such as 90s or 30m' },
-  repos: { flags: '--repos <names>', description: 'only these products, with commas between them' },
+  repos: { flags: '--repos <names>', description: 'only these products, with commas between them', repeats: true },
   message: { flags: '-m, --message <text>', description: "the commit message; default: the prompt's first line" },
   noMerge: { flags: '--no-merge', description: 'stop after the commit' },
   reset: { flags: '--reset-worktree', description: 'discard what the task holds first; restore brings it back' },
@@ -35,8 +35,8 @@ export async function readRequest({ options }: CommandInput): Promise<RunOptions
     model: text.model,
     targets: options.target as string[] | undefined,
     timeoutMs: await readDuration('--timeout', text.timeout),
-    repos: text.repos
-      ?.split(',')
+    repos: (options.repos as string[] | undefined)
+      ?.flatMap((names) => names.split(','))
       .map((name) => name.trim())
       .filter(Boolean),
     message: text.message,

@@ -1,4 +1,5 @@
 import picocolors from 'picocolors';
+import { showCommand } from '../support/text.ts';
 
 export type Colors = ReturnType<typeof picocolors.createColors>;
 
@@ -24,6 +25,17 @@ export function paragraphs(...blocks: (string | false | null | undefined)[]): st
   return `${blocks.filter(Boolean).join('\n\n')}\n`;
 }
 
+let namedConfig: string | undefined;
+
+/** A suggested command would not find the project without the `--config` that this one was given. */
+export function suggestWithConfig(file: string | undefined): void {
+  namedConfig = file;
+}
+
+export function suggestion(text: string): string {
+  return namedConfig ? text.replace(/^repoyoke(?= )/, () => showCommand(['repoyoke', '--config', namedConfig!])) : text;
+}
+
 export function nextLine(command: string | null): string | null {
-  return command && `${out.dim('next:')} ${command}`;
+  return command && `${out.dim('next:')} ${suggestion(command)}`;
 }

@@ -89,8 +89,9 @@ async function liveTask({ project }: CommandInput, given: string | undefined): P
   const id = project.taskId(given);
   const task = await project.task(id);
   if (task.repos.length > 0 && task.repos.every(({ path }) => lstatIfPresent(path))) return task;
+  const isFinished = (await project.status(id)).step === null;
   throw new RepoyokeError('usage', `${id} does not have its worktrees.`, {
-    hints: [`repoyoke status ${id}`, `repoyoke prepare ${id}`],
+    hints: [`repoyoke status ${id}`, `repoyoke ${isFinished ? 'diff' : 'prepare'} ${id}`],
   });
 }
 

@@ -34,9 +34,11 @@ export function refuseBinary(text: string, what: string): string {
 }
 
 export function syntaxError(file: string, error: unknown): RepoyokeError {
-  // The parsers count lines from 0. A script's error has no mark.
-  const { mark, reason } = error as { mark?: { line: number; snippet?: string }; reason?: string };
-  const message = mark ? `${file}:${mark.line + 1}: ${reason}\n${mark.snippet ?? ''}` : `${file}: ${messageOf(error)}`;
+  // The parsers count lines from 0. Their excerpt is left out, since it may hold a secret. A script's error has no mark.
+  const { mark, reason } = error as { mark?: { line: number; column: number }; reason?: string };
+  const message = mark
+    ? `${file}:${mark.line + 1}: ${reason} (column ${mark.column + 1})`
+    : `${file}: ${messageOf(error)}`;
   return new RepoyokeError('config', message.trim(), {
     hints: ['Mend the file and run the command again.'],
     cause: error,

@@ -2,7 +2,8 @@ import { basename, dirname, join, relative } from 'node:path';
 import schema from '../../config.schema.json' with { type: 'json' };
 import type { Environment } from '../contract/agent.ts';
 import type { Config, PluginOptions, RepoConfig, RepoInput } from '../contract/config.ts';
-import { isInside, realPath } from '../support/files.ts';
+import { parentsOf } from '../git/paths.ts';
+import { isInside, lstatIfPresent, realPath } from '../support/files.ts';
 import type { FoundConfig } from './find.ts';
 import { userPath } from './locate.ts';
 import { schemaProblems, throwProblems } from './validate.ts';
@@ -84,7 +85,11 @@ function placeProblems({ worktree_base: base, records, project, repos }: Config)
   const problems = [project, ...repos]
     .filter(({ source }) => isInside(base, source) || isInside(source, base))
     .map(({ name, source }) => `worktree_base: ${base} must lie apart from every repo, but ${name} is at ${source}.`);
-  if (records !== false && /^$|^\.\.(\/|$)|(^|\/)\.git(\/|$)/i.test(records)) {
+  const isFile = (path: string): boolean => lstatIfPresent(join(project.source, path))?.isDirectory() === false;
+  if (
+    records !== false &&
+    (/^$|^\.\.(\/|$)|(^|\/)\.git(\/|$)/i.test(records) || parentsOf(`${records}/`).some(isFile))
+  ) {
     problems.push('records: must be a folder inside the project repo.');
   }
   return problems;

@@ -54,6 +54,8 @@ export interface PruneReport {
   deleted: { repo: string; branch: string }[];
   unmerged: { repo: string; branch: string }[];
   stray_folders: string[];
+  /** Worktrees under the base that git lists, with no folder and no task. `lost: true` has git forget them. */
+  lost_worktrees: { repo: string; path: string }[];
   expired: string[];
 }
 
@@ -111,7 +113,7 @@ export interface Project {
   release(id: string, options?: { resetWorktree?: boolean }): Promise<TaskReport>;
   /** Brings back the latest discard, or the one that `from` names. */
   restore(id: string, options?: { from?: string }): Promise<TaskReport>;
-  prune(options?: { dryRun?: boolean }): Promise<PruneReport>;
+  prune(options?: { dryRun?: boolean; lost?: boolean }): Promise<PruneReport>;
   batch(tasks: BatchTask[], options?: BatchOptions): Promise<BatchReport>;
   trial(id: string, options: Omit<RunOptions, 'provider' | 'merge'> & { providers: string[] }): Promise<BatchReport>;
 

@@ -29,6 +29,8 @@ export interface RepoReport {
   landed: string | null;
   /** Where that branch stood just before. */
   landed_onto: string | null;
+  /** If the repo had landed before: the tree that it delivered then. */
+  landed_since: string | null;
 }
 
 export interface Change {

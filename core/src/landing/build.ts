@@ -1,5 +1,5 @@
 import type { TaskReport } from '../contract/report.ts';
-import { updateRefs } from '../git/refs.ts';
+import { contains, updateRefs } from '../git/refs.ts';
 import { taskMessage, writeCommit, writeRecordBlobs } from '../steps/write-commit.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { recordEvidence } from '../task/evidence.ts';
@@ -42,13 +42,21 @@ async function buildMove(task: OpenTask, plan: RepoPlan, tree: string): Promise<
     to = await writeCommit(task, repo, { tree, parents: [to], message: `Record the result of ${task.id}` });
   }
   if (to !== tip.commit) await updateRefs(repo.git, [`update ${landingPin(task.id)} ${to}`]);
-  return { repo: repo.name, branch, from, to, tip: tip.commit };
+  return { repo: repo.name, branch, from, to, tip: tip.commit, since: await treeLastDelivered(plan) };
+}
+
+/** Once the base has taken that landing in, it is the base that a merge starts from again. */
+async function treeLastDelivered({ repo, action }: RepoPlan): Promise<string | undefined> {
+  const { landed } = repo.record;
+  if (!landed || action === 'keep-branch' || (await contains(repo.sourceGit, repo.base, landed.commit)))
+    return undefined;
+  return repo.sourceGit.text(['rev-parse', `${landed.tip}^{tree}`]);
 }
 
 function reportOnceLanded(task: OpenTask, moves: Move[]): TaskReport {
   const repos = task.record.repos.map((repo) => {
     const move = moves.find((candidate) => candidate.repo === repo.name);
-    return move ? { ...repo, landed: { commit: move.to, onto: move.from, tip: move.tip } } : repo;
+    return move ? { ...repo, landed: { commit: move.to, onto: move.from, tip: move.tip, since: move.since } } : repo;
   });
   return reportOf(task.runtime.store, { ...task.record, repos, step: null });
 }

@@ -12,6 +12,8 @@ export interface Move {
   to: string;
   /** The task's commit that it delivers. */
   tip: string;
+  /** For a repo that lands again: the tree that it delivered last time, from which this landing merges. */
+  since?: string;
 }
 
 function journalFile(task: OpenTask): string {
@@ -30,9 +32,9 @@ export function closeJournal(task: OpenTask): void {
   removeFile(journalFile(task));
 }
 
-export function markLanded(task: OpenTask, { repo: name, branch, from, to, tip }: Move): void {
+export function markLanded(task: OpenTask, { repo: name, branch, from, to, tip, since }: Move): void {
   const repo = task.repos.find((candidate) => candidate.name === name)!;
-  repo.record.landed = { commit: to, onto: from, tip: branch === repo.branch ? to : tip };
+  repo.record.landed = { commit: to, onto: from, tip: branch === repo.branch ? to : tip, since };
   task.save();
 }
 

@@ -47,7 +47,11 @@ export async function readBatchFile(file: string, env: Environment): Promise<Bat
     hints,
   );
 
-  const problems: string[] = [];
+  const padded = readUserFile(file, PROMPT_LIMIT_MB).matchAll(/\bid: +(0\d+)\s*[,}\n]/g);
+  const problems = Array.from(
+    padded,
+    ([, digits]) => `${file}: YAML reads the id ${digits} as a number. Put it in quotes.`,
+  );
   const tasks = (content as Entry[]).map(({ prompt_file: promptFile, ...entry }) => {
     const task = { ...entry, id: String(entry.id), needs: entry.needs?.map(String) };
     try {

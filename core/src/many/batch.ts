@@ -85,8 +85,10 @@ export function summarise(outcomes: [id: string, outcome: TaskReport | RepoyokeE
 async function advance(runtime: Runtime, task: PlannedTask, timeoutMs: number | undefined): Promise<TaskReport> {
   const record = runtime.store.read(task.id);
   const isOurs = record && !record.released && new OpenTask(runtime, record).prompt === task.prompt;
-  if (isOurs && record.step !== null)
-    return resume(runtime, task.id, { provider: task.provider, model: task.model, timeoutMs });
+  if (isOurs && record.step !== null) {
+    const { provider, model, targets } = task;
+    return resume(runtime, task.id, { provider, model, targets, timeoutMs }, { onlyTheseTargets: true });
+  }
   if (isOurs && record.repos.some(({ landed }) => landed)) return reportOf(runtime.store, record);
   return run(runtime, task.id, { ...task, timeoutMs });
 }

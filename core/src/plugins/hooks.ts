@@ -4,6 +4,7 @@ import type { CheckRequest, Hooks } from '../contract/hooks.ts';
 import type { FindingInput } from '../contract/task.ts';
 import { isRepoyokeError, messageOf, RepoyokeError } from '../errors.ts';
 import { isObject } from '../support/is-object.ts';
+import { unlessStalled } from './stalled.ts';
 
 /** What core passes to `checkProtected`. Each guard gets a copy whose `report` carries its name. */
 export interface CollectingCheck extends Omit<CheckRequest, 'report'> {
@@ -72,6 +73,7 @@ export function createHooks(onTap: (hook: HookName, tapName: string) => string):
 
 function wrap(hook: HookName, plugin: string, { type, fn }: Registration): Pick<Registration, 'type' | 'fn'> {
   const tap = (type === 'async' ? promisify(fn) : fn) as Tap;
+  const awaited = (...args: unknown[]): Promise<unknown> => unlessStalled((async () => tap(...args))());
   const fail = (error: unknown): never => {
     throw tapFailure(plugin, hook, error);
   };
@@ -81,9 +83,9 @@ function wrap(hook: HookName, plugin: string, { type, fn }: Registration): Pick<
   };
 
   if (hook === 'checkProtected')
-    return { type: 'promise', fn: (check: CollectingCheck) => runGuard(plugin, tap, check) };
+    return { type: 'promise', fn: (check: CollectingCheck) => runGuard(plugin, awaited, check) };
   if (hook !== 'defineCommands') {
-    return { type: 'promise', fn: (...args: unknown[]) => (async () => tap(...args))().then(checked, fail) };
+    return { type: 'promise', fn: (...args: unknown[]) => awaited(...args).then(checked, fail) };
   }
   const sync: Tap = (commands) => {
     try {
@@ -97,7 +99,9 @@ function wrap(hook: HookName, plugin: string, { type, fn }: Registration): Pick<
 
 async function runGuard(guard: string, tap: Tap, { collect, ...request }: CollectingCheck): Promise<void> {
   try {
-    await tap({ ...request, report: (finding: FindingInput) => collect(guard, finding) });
+    const returned = await tap({ ...request, report: (finding: FindingInput) => collect(guard, finding) });
+    if ([returned].flat().some((item) => isObject(item) && 'message' in item))
+      throw new Error('it returned a finding. Pass each one to report().');
   } catch (error) {
     collect(guard, { subject: guard, message: tapFailure(guard, 'checkProtected', error).message }, true);
   }

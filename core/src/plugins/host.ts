@@ -7,6 +7,7 @@ import type { Runtime } from '../runtime.ts';
 import { trash } from '../store/trash.ts';
 import { createHooks, tapFailure } from './hooks.ts';
 import type { LoadedPlugin, PluginSet } from './load.ts';
+import { unlessStalled } from './stalled.ts';
 
 export interface PluginHost {
   hooks: Hooks;
@@ -34,7 +35,7 @@ export async function applyPlugins({ enabled, disabled, flags }: PluginSet, serv
     const { plugin, source } = loaded;
     reports.push((applying = { name: plugin.name, enabled: true, source, provider: !!plugin.provider, taps: [] }));
     try {
-      await plugin.apply(hooks, createContext(loaded, pluginFiles, services));
+      await unlessStalled(Promise.resolve(plugin.apply(hooks, createContext(loaded, pluginFiles, services))));
     } catch (error) {
       throw tapFailure(plugin.name, 'apply', error);
     }

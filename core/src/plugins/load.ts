@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { schemaProblems, type Schema } from '../config/validate.ts';
 import type { Environment } from '../contract/agent.ts';
@@ -100,6 +101,7 @@ export async function loadPlugins(builtins: Plugin[], requests: PluginRequest[],
 }
 
 async function importPlugin(file: string): Promise<unknown> {
+  if (!existsSync(file)) throw new Error(`there is no plugin at ${file}. To go on without it: --plugin ${file}=false`);
   try {
     const module = await import(pathToFileURL(file).href);
     return module.default?.default ?? module.default;

@@ -52,8 +52,8 @@ export async function findPluginFile(
   if (isPath(spec)) {
     const path = inUserCheckout(userPath(spec, folder, env));
     if (existsSync(path)) return (await import('node:module')).createRequire(import.meta.url).resolve(path);
-    if (options === false) return path;
-    if (/^[./~]/.test(spec)) throw new Error(`there is no plugin at ${path}.`);
+    // A later flag may yet switch it off.
+    if (options === false || /^[./~]/.test(spec)) return path;
   }
   const { resolve } = await import('import-meta-resolve');
   for (const parent of [pathToFileURL(inUserCheckout(join(folder, '_'))).href, import.meta.url]) {

@@ -1,16 +1,16 @@
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import type { PruneReport } from '../contract/project.ts';
 import { isRepoyokeError } from '../errors.ts';
 import { branchRef, holdsChangesOf, updateRefs, upstreamHoldsChangesOf } from '../git/refs.ts';
-import { listCheckouts, withWorktreeList } from '../git/worktrees.ts';
-import { operationOnBranch } from '../git/git-folders.ts';
+import { forgetWorktree, listCheckouts, withWorktreeList } from '../git/worktrees.ts';
+import { linkedGitFolders, operationOnBranch, worktreeOf } from '../git/git-folders.ts';
 import type { Runtime } from '../runtime.ts';
 import { inspectRepo, type InspectedRepo } from '../steps/source-repo.ts';
 import type { TaskRecord } from '../store/record.ts';
 import { STATE_FOLDER } from '../store/store.ts';
 import { emptyTrash } from '../store/trash.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
-import { listFolder, removeIfEmpty } from '../support/files.ts';
+import { isInside, listFolder, lstatIfPresent, removeIfEmpty } from '../support/files.ts';
 import { changesStorage } from '../task/changes.ts';
 import { BRANCH_PREFIX } from '../task/worktree.ts';
 import { dropRescue, listRescues, RESCUE_DAYS, rescueFolder } from './rescue.ts';
@@ -27,10 +27,13 @@ interface Orphan {
   onlyRecords: boolean;
 }
 
-export async function prune(runtime: Runtime, { dryRun = false } = {}): Promise<PruneReport> {
+export async function prune(runtime: Runtime, { dryRun = false, lost = false } = {}): Promise<PruneReport> {
   const { config, store } = runtime;
   store.checkOwner(config.project.source);
   const repos = await mapConcurrently([...config.repos, config.project], (repo) => inspectRepo(runtime, repo));
+  const lostWorktrees = repos.flatMap((repo) => findLostWorktrees(runtime, repo).map((path) => ({ repo, path })));
+  if (lost && !dryRun)
+    for (const { repo, path } of lostWorktrees) await forgetWorktree({ ...repo, sourceGit: repo.git }, path);
   const orphans = (await mapConcurrently(repos, (repo) => findOrphans(runtime, repo))).flat();
   const stillWanted = new Set(orphans.filter(({ merged, onlyRecords }) => !merged && !onlyRecords).map(({ id }) => id));
   const spent = orphans.filter(({ id, merged, onlyRecords }) => merged || (onlyRecords && !stillWanted.has(id)));
@@ -52,10 +55,20 @@ export async function prune(runtime: Runtime, { dryRun = false } = {}): Promise<
     stray_folders: listFolder(store.base)
       .filter((name) => name !== STATE_FOLDER && finishedRecord(runtime, name) !== 'live')
       .map((name) => join(store.base, name)),
+    lost_worktrees: lostWorktrees.map(({ repo, path }) => ({ repo: repo.name, path })),
     expired: await expireRescues(runtime, dryRun),
   };
   if (!dryRun) await emptyTrash(store, { all: true });
   return report;
+}
+
+/** They are forgotten only on request: a base on a disk that is away looks just the same. */
+function findLostWorktrees(runtime: Runtime, { commonDir }: InspectedRepo): string[] {
+  const { base } = runtime.store;
+  return linkedGitFolders(commonDir)
+    .flatMap((gitDir) => worktreeOf(gitDir) ?? [])
+    .filter((path) => isInside(path, base) && !lstatIfPresent(path))
+    .filter((path) => finishedRecord(runtime, relative(base, path).split('/')[0]!) !== 'live');
 }
 
 async function findOrphans(runtime: Runtime, repo: InspectedRepo): Promise<Orphan[]> {

@@ -43,7 +43,7 @@ export async function runCommitHooks(task: OpenTask, repo: Worktree, message: st
   if (!failed) return readFileSync(file, 'utf8');
   // Otherwise what a person does next would count as the hook's doing.
   await runGuards(task);
-  throw commandFailure(task, 'hook', [failed]);
+  throw commandFailure(task, failed.command === 'commit-msg' ? 'message' : 'hook', [failed]);
 }
 
 /** A relative `core.hooksPath` is taken from the user's checkout, never from the copy that the agent can write. */

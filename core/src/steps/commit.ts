@@ -2,11 +2,11 @@ import { mergeHeadsIn } from '../git/git-folders.ts';
 import { displayPath } from '../git/paths.ts';
 import { updateRefs } from '../git/refs.ts';
 import { Rescue } from '../removal/rescue.ts';
-import { listSome } from '../support/text.ts';
+import { listSome, showCommand } from '../support/text.ts';
 import { followBase } from '../task/base.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import type { Worktree } from '../task/worktree.ts';
-import { check, isUncommitted } from './check.ts';
+import { check, hasWorkToLand, isUncommitted } from './check.ts';
 import { runCommitHooks } from './commit-hooks.ts';
 import { taskMessage, writeCommit } from './write-commit.ts';
 
@@ -22,6 +22,8 @@ export async function commit(task: OpenTask, verify: (task: OpenTask) => Promise
     if (!task.guarded) await verify(task);
   }
   task.throwIfInterrupted();
+  if (task.hasNewMessage && messages.size === 0) await warnOfUnusedMessage(task);
+  task.hasNewMessage = false;
   await task.eachRepo(async (repo) => {
     if (await isUncommitted(repo))
       await task.timed('commit', repo, () => commitSnapshot(task, repo, messages.get(repo)));
@@ -51,6 +53,17 @@ async function commitSnapshot(task: OpenTask, repo: Worktree, message = messageF
   if (merging.length === 0) return;
   await repo.git.bytes(['merge', '--quit']);
   await followBase(repo);
+}
+
+/** A commit that exists may have been pushed, so it is never rewritten. */
+async function warnOfUnusedMessage(task: OpenTask): Promise<void> {
+  for (const repo of task.repos) {
+    if (repo.integration === 'squash' || !(await hasWorkToLand(repo))) continue;
+    const amend = showCommand(['git', '-C', repo.path, 'commit', '--amend']);
+    task.warn(
+      `The work in ${repo.name} was already committed, and keeps its message. Before it lands, ${amend} changes that.`,
+    );
+  }
 }
 
 /** The commit is of the files on disk. Content that exists only in the index would be lost with it. */

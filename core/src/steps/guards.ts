@@ -1,3 +1,4 @@
+import { PROJECT } from '../config/resolve.ts';
 import type { CountedChange, RawPath } from '../contract/git.ts';
 import type { Finding, FindingInput } from '../contract/task.ts';
 import { RepoyokeError } from '../errors.ts';
@@ -109,7 +110,8 @@ export function throwIfBlocked(task: OpenTask, { ignoreTargets = false } = {}): 
   const [first] = findings;
   if (!first) return;
   const ids = [...new Set(findings.map((finding) => finding.id))];
-  const settle = (verb: string): string => showCommand(['repoyoke', verb, id, ...ids.slice(0, 5)]);
+  const settle = (verb: string): string =>
+    showCommand(['repoyoke', verb, id, ...ids.slice(0, 5).map((name) => name.replace(/^-/, `${PROJECT}:-`))]);
   const resume = `repoyoke resume ${id}`;
   const hints =
     first.kind === 'crash'

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Config, RepoConfig } from '../contract/config.ts';
 import type { GitConfigEntry } from '../contract/git.ts';
 import { RepoyokeError } from '../errors.ts';
-import { registrationOf } from '../git/worktrees.ts';
+import { listCheckouts, registrationOf, withWorktreeList } from '../git/worktrees.ts';
 import { branchRef } from '../git/refs.ts';
 import { isOn, trustIn, variesByWorktree } from '../git/settings.ts';
 import type { RepoRecord } from '../store/record.ts';
@@ -42,8 +42,8 @@ export async function planRepos(task: OpenTask, configs: RepoConfig[]): Promise<
     const signature = configSignature();
     const gitConfig = await checkWorkable(task.runtime, repo);
     const path = task.record.flat ? task.folder : join(task.folder, repo.name);
-    refuseTakenBranch(repo, BRANCH_PREFIX + task.id);
     refuseTakenFolder(task, repo, path);
+    await refuseTakenBranch(repo, BRANCH_PREFIX + task.id);
     const start = task.startFrom?.get(repo.name) ?? { commit: repo.tip, tree: repo.tree };
     const record: RepoRecord = {
       name: repo.name,
@@ -76,22 +76,35 @@ export async function planRepos(task: OpenTask, configs: RepoConfig[]): Promise<
 }
 
 /** Git keeps branches like files: `exec` or `exec/T-1/x` is as much in the way of `exec/T-1` as itself. */
-function refuseTakenBranch({ name, source, branches }: InspectedRepo, branch: string): void {
+async function refuseTakenBranch(repo: InspectedRepo, branch: string): Promise<void> {
+  const { name, source, branches } = repo;
   const wanted = branchRef(branch);
   const taken = [...branches.keys()].find((ref) => `${ref}/`.startsWith(`${wanted}/`) || wanted.startsWith(`${ref}/`));
   if (!taken) return;
   const other = taken.slice(branchRef('').length);
   const problem = other === branch ? 'already exists' : `is in the way of ${branch}`;
-  throw new RepoyokeError('refused', `${name}: the branch ${other} ${problem}. Nothing was changed.`, {
+  const shared = { ...repo, sourceGit: repo.git };
+  const checkout = (await withWorktreeList(shared, () => listCheckouts(shared))).find(({ ref }) => ref === taken);
+  const where = checkout ? `, and is checked out in ${checkout.path}` : '';
+  throw new RepoyokeError('refused', `${name}: the branch ${other} ${problem}${where}. Nothing was changed.`, {
     reason: 'branch-exists',
     hints: [
-      'repoyoke prune',
-      `Or choose another task id, or rename the branch: git -C ${source} branch -m ${other} <name>`,
+      `Choose another task id, or rename the branch: git -C ${source} branch -m ${other} <name>`,
+      ...(checkout ? [] : ['If it is merged, repoyoke prune deletes it.']),
     ],
   });
 }
 
 function refuseTakenFolder(task: OpenTask, { name, commonDir }: InspectedRepo, path: string): void {
+  if (!lstatIfPresent(path) && registrationOf(commonDir, path)) {
+    throw new RepoyokeError(
+      'refused',
+      `${name}: git still lists a worktree at ${path}, which is gone. Nothing was changed.`,
+      {
+        hints: ['If it is on a disk that is away, bring that back. Otherwise:', 'repoyoke prune --lost'],
+      },
+    );
+  }
   const notAFolder = [task.folder, path].some((folder) => lstatIfPresent(folder)?.isDirectory() === false);
   if (!notAFolder && listFolder(path).length === 0 && !registrationOf(commonDir, path)) return;
   throw new RepoyokeError('refused', `${name}: ${path} is in use, and not by this task. Nothing was changed.`, {

@@ -1,4 +1,3 @@
-import { rmSync } from 'node:fs';
 import type { RepoConfig } from '../contract/config.ts';
 import { isRepoyokeError, RepoyokeError } from '../errors.ts';
 import { claimPorts } from '../store/ports.ts';
@@ -51,7 +50,7 @@ async function planTask(task: OpenTask): Promise<PlannedRepo[]> {
     // After a refusal there is nothing to resume, so no task is left behind.
     if (isRepoyokeError(error) && error.kind !== 'unexpected') {
       task.record.step = null;
-      rmSync(task.stateFolder, { recursive: true, force: true });
+      task.runtime.store.withdraw(task.id);
     }
     throw error;
   }

@@ -1,4 +1,7 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { PROMPT_LIMIT_MB, refuseLargerThan } from '../config/data-file.ts';
+import { PROJECT } from '../config/resolve.ts';
 import type { ResumeOptions, RunOptions } from '../contract/project.ts';
 import { RepoyokeError } from '../errors.ts';
 import type { Runtime } from '../runtime.ts';
@@ -29,6 +32,14 @@ export function checkRequest<Options extends ResumeOptions>(
     });
   }
   if (provider !== undefined) providerNamed(runtime, provider);
+  for (const target of options.targets ?? []) {
+    const [first = '', ...rest] = target.split('/');
+    if (!products.includes(first) || rest.length === 0 || existsSync(join(runtime.config.project.source, first)))
+      continue;
+    throw new RepoyokeError('usage', `The target ${target} would lie in the project repo, which has no ${first}.`, {
+      hints: [`Write ${first}:${rest.join('/')} for the product, or ${PROJECT}:${target} for a new folder.`],
+    });
+  }
   return { ...options, targets: options.targets?.map((target) => parseTarget(target, products)) };
 }
 
@@ -45,6 +56,7 @@ export function rememberRequest(task: OpenTask, options: ResumeOptions): void {
     Object.assign(record, { provider: options.provider, model: null });
   record.model = options.model ?? record.model;
   record.timeout_ms = options.timeoutMs ?? record.timeout_ms;
+  task.hasNewMessage = options.message !== undefined && options.message !== record.message;
   record.message = options.message ?? record.message;
   if (options.merge !== undefined) record.stop_after_commit = !options.merge;
   for (const path of options.targets ?? []) {
@@ -80,7 +92,14 @@ export async function checkRun(runtime: Runtime, id: string, options: RunOptions
 
 /** A task that held no work is used again, without what it was asked before. */
 export function rememberRun(task: OpenTask, request: RunOptions): void {
-  Object.assign(task.record, { targets: [], session: null, message: null, plan_committed: false });
+  Object.assign(task.record, {
+    targets: [],
+    session: null,
+    message: null,
+    model: null,
+    timeout_ms: null,
+    plan_committed: false,
+  });
   task.prompts.write({ first: null, pending: null });
   rememberRequest(task, request);
 }

@@ -106,12 +106,17 @@ async function noBranchToStartFrom(
   refs: string[],
 ): Promise<RepoyokeError> {
   if (wanted && refs.length > 0) {
+    const local = wanted.replace(/^(refs\/remotes\/)?origin\//, '');
     const names = refs.map((ref) => ref.slice(branchRef('').length));
     return new RepoyokeError(
       'config',
       `${name}: ${source} has no local branch ${wanted}.${didYouMean(wanted, names)}`,
       {
-        hints: [`git -C ${source} branch ${wanted} origin/${wanted}`],
+        hints: [
+          local === wanted
+            ? `git -C ${source} branch ${wanted} origin/${wanted}`
+            : `Work lands on a local branch, so write integration_branch: ${local}`,
+        ],
       },
     );
   }

@@ -47,6 +47,7 @@ export function startTask(
     const start = {
       id,
       products,
+      made_by_run: options.mustBeUnused,
       config_file: config.file,
       flat: config.repos.length === 0,
       records_folder: config.records,
@@ -73,8 +74,10 @@ async function clearForFreshStart(task: OpenTask, { resetWorktree, mustBeUnused 
     });
   }
   const spent = record.removing || record.repos.some(({ landed }) => landed);
-  if (spent) await removeTask(task, { force: false });
-  return Boolean(spent);
+  // A new run gets today's bases and repos, not those of a run that came to nothing.
+  const abandoned = record.made_by_run && record.step !== 'prepare';
+  if (spent || abandoned) await removeTask(task, { force: false });
+  return Boolean(spent) || abandoned;
 }
 
 function refuseOtherProducts({ id, products, repos }: OpenTask, wanted: string[] | null): void {

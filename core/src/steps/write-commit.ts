@@ -5,11 +5,12 @@ import type { OpenTask } from '../task/open-task.ts';
 import type { Worktree } from '../task/worktree.ts';
 
 const LONGEST_SUBJECT = 100;
+const FRONT_MATTER = /^---\n.*?\n---\n/s;
 
 /** From `-m`, else from the prompt's first line. */
 export function taskMessage(task: OpenTask): string {
   if (task.record.message) return task.record.message;
-  const line = /\S.*/.exec(task.prompt ?? '')?.[0] ?? '';
+  const line = /\S.*/.exec(task.prompt?.replace(FRONT_MATTER, '') ?? '')?.[0] ?? '';
   const subject = Array.from(
     task
       .portable(line.slice(0, 10_000))

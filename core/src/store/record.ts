@@ -33,7 +33,7 @@ export interface RepoRecord {
   trust: Trust;
   tree: string | null;
   /** `tip` is the task's commit that `commit` delivered. */
-  landed: { commit: string; onto: string; tip: string } | null;
+  landed: { commit: string; onto: string; tip: string; since?: string } | null;
 }
 
 export interface TaskRecord {
@@ -45,6 +45,8 @@ export interface TaskRecord {
   plugin_flags: string[];
   /** The products that were asked for; null for all. */
   products: string[] | null;
+  /** By `run`, and not by a `prepare` whose worktrees a `run` is to use. */
+  made_by_run: boolean;
   /** Without products, the task's folder is the only worktree. */
   flat: boolean;
   records_folder: string | false;
@@ -97,7 +99,7 @@ export interface TaskRecord {
 }
 
 export function newRecord(
-  start: Pick<TaskRecord, 'id' | 'config_file' | 'products' | 'flat' | 'records_folder'>,
+  start: Pick<TaskRecord, 'id' | 'config_file' | 'products' | 'made_by_run' | 'flat' | 'records_folder'>,
 ): TaskRecord {
   const now = new Date().toISOString();
   return {

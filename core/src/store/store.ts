@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Storage } from '../contract/task.ts';
 import { RepoyokeError } from '../errors.ts';
@@ -104,6 +104,14 @@ export class Store {
   /** Makes room for a new task with a finished one's id. */
   archive(id: string): void {
     if (existsSync(this.stateFolder(id))) movePath(this.stateFolder(id), join(this.root, 'history', id, timeStamp()));
+  }
+
+  /** Takes back a task that never began, and gives the id back to the one that `archive` put away. */
+  withdraw(id: string): void {
+    rmSync(this.stateFolder(id), { recursive: true, force: true });
+    const history = join(this.root, 'history', id);
+    const last = listFolder(history).sort().at(-1);
+    if (last) movePath(join(history, last), this.stateFolder(id));
   }
 
   readOwner(): BaseRecord | undefined {

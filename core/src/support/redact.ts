@@ -2,6 +2,11 @@ const HIDDEN = '[redacted]';
 const SECRET_NAME =
   /token|secret|passw(or)?d|passphrase|credential|private|authorization|(^|_|api|access)key($|_)|(^|_)(auth|pass|pat)$/i;
 const SHORTEST_SECRET = 8;
+/** `name=value`, `name: value`, `"name": "value"` and `--name value`, as arguments and headers have them. */
+const NAMED_VALUE =
+  /(?<![\w-])(?:([\w-]{1,80})["']?\s*[:=]|(--[\w-]{1,80})\s)(?=\s*["']?(?:(?:bearer|basic|token) +)?([^\s"',;}$-][^\s"',;}]*))/gi;
+/** Such as `postgres`. Hiding it everywhere would wreck commit messages and file names. */
+const PLAIN_WORD = /^[a-z]{1,12}$/;
 const URL_CREDENTIALS = /(:\/\/)[^\s/?#"']{1,2000}@/g;
 const URL_PARAMETER = /([?&][\w-]{0,40}(?:token|secret|password|key|signature|sig)=)[^\s&#"']+/gi;
 const WELL_KNOWN_TOKEN =
@@ -13,24 +18,29 @@ export function hideUrlCredentials(text: string): string {
 
 /** The values under secret-sounding names, and the passwords in URLs, at any depth. */
 export function secretsIn(value: unknown, name = ''): string[] {
-  if (typeof value === 'object' && value !== null) {
-    return Object.entries(value).flatMap(([key, inner]) => secretsIn(inner, Array.isArray(value) ? name : key));
-  }
+  if (Array.isArray(value)) return [...value.flatMap((item) => secretsIn(item, name)), ...secretsIn(value.join(' '))];
+  if (typeof value === 'object' && value !== null)
+    return Object.entries(value).flatMap(([key, inner]) => secretsIn(inner, key));
   if (typeof value !== 'string') return [];
   const password = /:\/\/[^\s/:]*:([^\s/]+)@/.exec(value)?.[1] ?? '';
-  // An argument such as `--api-key=…` carries its own name.
-  const [, flag = '', flagValue = ''] = /^--?([\w-]+)=(.+)$/s.exec(value) ?? [];
-  const named = [SECRET_NAME.test(name) ? value : '', SECRET_NAME.test(flag.replaceAll('-', '_')) ? flagValue : ''];
-  return [password, ...named].filter((secret) => secret.length >= SHORTEST_SECRET);
+  const inside = Array.from(value.matchAll(NAMED_VALUE), ([, key, flag, text]) => [key ?? flag!, text!] as const);
+  const named = [[name, value] as const, ...inside].filter(([key]) => SECRET_NAME.test(key.replaceAll('-', '_')));
+  return [password, ...named.map(([, text]) => text)].filter((secret) => secret.length >= SHORTEST_SECRET);
 }
 
 export function redact(text: string, secrets: readonly string[]): string {
   // A diff puts a sign before every line, so a secret of several lines is also hidden line by line.
   const pieces = secrets.flatMap((secret) => [secret, ...secret.split(/\r?\n/)]);
-  const known = pieces
-    .filter((piece) => piece.length >= SHORTEST_SECRET)
-    .map((piece): [string, string] => [piece, HIDDEN]);
-  return hideUrlCredentials(replaceEach(text, known)).replace(WELL_KNOWN_TOKEN, HIDDEN);
+  const known = pieces.filter((piece) => piece.length >= SHORTEST_SECRET);
+  const pairs = known.filter((piece) => !PLAIN_WORD.test(piece)).map((piece): [string, string] => [piece, HIDDEN]);
+  const hidden = known.filter((piece) => PLAIN_WORD.test(piece)).reduce(hideAsValue, replaceEach(text, pairs));
+  return hideUrlCredentials(hidden).replace(WELL_KNOWN_TOKEN, HIDDEN);
+}
+
+/** Where a word stands alone on a line, in quotes, or last after `=`, `: ` or a flag. */
+function hideAsValue(text: string, word: string): string {
+  const asValue = `(?<=^[+-]?|: )${word}$|(?<=["'])${word}(?=["'])|(?<==|\\s--?[\\w-]{1,40} )${word}(?![\\w./-])`;
+  return text.includes(word) ? text.replaceAll(new RegExp(asValue, 'gm'), HIDDEN) : text;
 }
 
 /** Longest first, so that a text which holds another is replaced whole. */

@@ -43,6 +43,8 @@ export class OpenTask implements Task {
   repos: Worktree[] = [];
   /** The guards have passed in this command, and nothing has run since. */
   guarded = false;
+  /** This command was given a commit message. */
+  hasNewMessage = false;
   /** The commits to start from, by repo, in place of the integration branches' tips. */
   startFrom: ReadonlyMap<string, Tip> | undefined;
   #saved: string | undefined;

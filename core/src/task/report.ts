@@ -29,6 +29,7 @@ export function reportOf(store: Store, record: TaskRecord, { running = false } =
       tree,
       landed: landed?.commit ?? null,
       landed_onto: landed?.onto ?? null,
+      landed_since: landed?.since ?? null,
     })),
     changes: changesStorage(store, id).read() ?? [],
     findings: record.findings,
@@ -65,6 +66,7 @@ function nextCommand({ id, step, setback, findings }: TaskRecord, state: State):
   if (state === 'blocked' && findings.some(({ guard }) => guard !== TARGETS)) return `repoyoke status ${id}`;
   if (state === 'conflict' && setback?.reason === 'landing') return `repoyoke sync ${id}`;
   if (setback?.reason === 'no-changes') return `repoyoke resume ${id} --prompt <text>`;
+  if (setback?.reason === 'message') return `repoyoke resume ${id} -m <message>`;
   if (state !== 'ready' || step === 'prepare' || step === 'check') return `repoyoke resume ${id}`;
   return `repoyoke ${step} ${id}`;
 }

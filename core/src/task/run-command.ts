@@ -91,12 +91,15 @@ function describeFailure(what: string, { repo, command, exit_code: code, output 
 
 export function commandFailure(
   task: OpenTask,
-  reason: 'setup' | 'validation' | 'hook',
+  reason: 'setup' | 'validation' | 'hook' | 'message',
   runs: CommandRun[],
 ): RepoyokeError {
-  const what = { setup: 'Set-up', validation: 'A validation', hook: 'A commit hook' }[reason];
+  const what = { setup: 'Set-up', validation: 'A validation', hook: 'A commit hook', message: 'A commit hook' }[reason];
   return new RepoyokeError('command', runs.map((run) => describeFailure(what, run)).join('\n\n'), {
     reason,
-    hints: [`The whole output is in ${runs[0]?.log}. The worktrees are kept.`, `repoyoke resume ${task.id}`],
+    hints: [
+      `The whole output is in ${runs[0]?.log}. The worktrees are kept.`,
+      `repoyoke resume ${task.id}${reason === 'message' ? ' -m <message>' : ''}`,
+    ],
   });
 }

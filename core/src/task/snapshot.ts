@@ -78,7 +78,10 @@ export class Snapshots {
       const head = await this.#source.headTree();
       if (!head) return { tree: onDisk, index, stagedTree, stagedOnly: [] };
       const tree = await this.#withoutSetupChanges({ tree: onDisk, index }, head);
-      return { tree, index, stagedTree, stagedOnly: await this.#stagedOnly(head, stagedTree, onDisk) };
+      // What repoyoke itself staged, for a hook, is no more than an earlier state of the file.
+      const byOthers = new Set(start.staged);
+      const stagedOnly = (await this.#stagedOnly(head, stagedTree, onDisk)).filter((path) => byOthers.has(path));
+      return { tree, index, stagedTree, stagedOnly };
     });
   }
 
@@ -122,7 +125,7 @@ export class Snapshots {
   }
 
   /** The seed, with the real index's entries where they differ: a forced `git add` shows only there. */
-  #start(): Promise<{ index: string; entries: GitListing; tree: string | undefined }> {
+  #start(): Promise<{ index: string; entries: GitListing; tree: string | undefined; staged: RawPath[] }> {
     return this.#memo.get('start', async () => {
       const { git, realIndex, seedIndex, seed } = this.#source;
       const known = seed.read();
@@ -130,10 +133,10 @@ export class Snapshots {
       const isTouched = known?.real !== statSignature(realIndex());
       const staged = isTouched ? seeded.changesTo(await listIndex(git, realIndex())) : [];
       const entries = seeded.with(staged);
-      if (staged.length === 0) return { index: seedIndex, entries, tree: known?.tree || undefined };
+      if (staged.length === 0) return { index: seedIndex, entries, tree: known?.tree || undefined, staged: [] };
       const index = this.#scratch(seedIndex);
       await applyToIndex(git, index, staged);
-      return { index, entries, tree: undefined };
+      return { index, entries, tree: undefined, staged: staged.map(({ rawPath }) => rawPath) };
     });
   }
 

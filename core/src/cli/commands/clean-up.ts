@@ -33,22 +33,31 @@ export const cleanUpCommands: CommandDefinition[] = [
   {
     name: 'prune',
     summary: 'Delete merged exec/* branches that no task uses, and old rescues',
-    options: [{ flags: '--dry-run', description: 'only show what would go' }],
+    options: [
+      { flags: '--dry-run', description: 'only show what would go' },
+      { flags: '--lost', description: 'also have git forget worktrees whose folder and task are gone' },
+    ],
     example: 'repoyoke prune --dry-run',
     async run({ project, options }) {
-      const report = await project.prune({ dryRun: options.dryRun === true });
-      return { data: report, text: await renderPrune(report, options.dryRun === true) };
+      const request = { dryRun: options.dryRun === true, lost: options.lost === true };
+      const report = await project.prune(request);
+      return { data: report, text: await renderPrune(report, request) };
     },
   },
 ];
 
-async function renderPrune(report: PruneReport, dryRun: boolean): Promise<string> {
+async function renderPrune(report: PruneReport, { dryRun, lost }: { dryRun: boolean; lost: boolean }): Promise<string> {
   const { table } = await import('../../support/table.ts');
   const deleted = dryRun ? 'would delete' : 'deleted';
   const rows = [
     ...report.deleted.map(({ repo, branch }) => [deleted, `${repo}:${branch}`, 'merged']),
     ...report.expired.map((folder) => [deleted, folder, 'an expired rescue']),
     ...report.unmerged.map(({ repo, branch }) => ['kept', `${repo}:${branch}`, 'not merged']),
+    ...report.lost_worktrees.map(({ path }) =>
+      lost
+        ? [deleted, path, "git's record of a lost worktree"]
+        : ['kept', path, 'gone, but git lists it: prune --lost'],
+    ),
     ...report.stray_folders.map((folder) => ['kept', folder, 'belongs to no task']),
   ];
   return paragraphs(

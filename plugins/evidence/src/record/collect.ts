@@ -22,9 +22,7 @@ export function collectEvidence({ task, report }: EvidenceRequest, clean: (text:
     error: scrub(report.error),
     next: scrub(report.next),
     records_folder: task.recordsFolder,
-    repos: report.repos.map(({ name, branch, integration_branch, integration, base, tree, landed, landed_onto }) => {
-      return { name, branch, integration_branch, integration, base, tree, landed, landed_onto };
-    }),
+    repos: report.repos.map(({ path: _path, source: _source, ...repo }) => repo),
     changes: report.changes.map(({ path, repo, status, added, removed }) => {
       const shown = clean(path);
       return { path: shown, repo, status, added, removed, ...(shown !== path && { redacted: true as const }) };

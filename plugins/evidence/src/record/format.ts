@@ -6,7 +6,7 @@ export const FORMAT_VERSION = 1;
 
 export type RepoEvidence = Pick<
   RepoReport,
-  'name' | 'branch' | 'integration_branch' | 'integration' | 'base' | 'tree' | 'landed' | 'landed_onto'
+  'name' | 'branch' | 'integration_branch' | 'integration' | 'base' | 'tree' | 'landed' | 'landed_onto' | 'landed_since'
 >;
 
 export interface ChangeEvidence extends Change {

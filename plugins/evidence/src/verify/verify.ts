@@ -18,7 +18,7 @@ export interface RepoVerification {
 const MOST_PATHS = 200;
 const MOST_CANDIDATES = 200;
 
-/** The commit that stands for the checked tree in a merge is thrown away, so it needs nobody's name. */
+/** The commits that stand for trees in a merge are thrown away, so they need nobody's name. */
 const NOBODY = {
   GIT_AUTHOR_NAME: 'repoyoke',
   GIT_AUTHOR_EMAIL: 'repoyoke@localhost',
@@ -47,7 +47,7 @@ export async function verify(task: Task, report: TaskReport, evidence: Evidence)
 }
 
 async function verifyRepo(task: Task, repo: TaskRepo, recorded: RepoEvidence, evidence: Evidence): Promise<string[]> {
-  const { base, tree, landed, landed_onto } = recorded;
+  const { base, tree, landed, landed_onto, landed_since: since } = recorded;
   const git = repo.sourceGit;
   if (!tree) {
     const claims = landed !== null || changesIn(evidence, recorded).length > 0;
@@ -55,7 +55,13 @@ async function verifyRepo(task: Task, repo: TaskRepo, recorded: RepoEvidence, ev
   }
 
   await restoreTree(task, git, tree);
-  const objects = { 'the base': base, 'the commit that landed': landed, 'the checked tree': tree };
+  if (since) await restoreTree(task, git, since);
+  const objects = {
+    'the base': base,
+    'the commit that landed': landed,
+    'the checked tree': tree,
+    'the tree that landed before': since,
+  };
   for (const [role, id] of Object.entries(objects)) {
     if (id && !(await succeeds(git, ['cat-file', '-e', id]))) return [`git does not have ${role}, ${shortId(id)}`];
   }
@@ -68,7 +74,7 @@ async function verifyRepo(task: Task, repo: TaskRepo, recorded: RepoEvidence, ev
   if (!(await contains(git, onto, base)) || !(await contains(git, landed, onto))) {
     return [...problems, `${shortId(landed)} does not follow from the base, ${shortId(base)}`];
   }
-  const expected = onto === base ? tree : await merged(git, onto, await commitOf(git, tree, base));
+  const expected = onto === base ? tree : await mergedFrom(git, since ?? base, onto, tree);
   if (!expected) return [...problems, `the checked tree does not merge into ${shortId(onto)}`];
 
   for (const change of withoutRecords(await diffTrees(git, expected, landed), repo, evidence)) {
@@ -107,8 +113,12 @@ async function isDelivered(git: Git, recorded: RepoEvidence, landed: string, wor
   return false;
 }
 
-function commitOf(git: Git, tree: string, parent: string): Promise<string> {
-  return git.text(['commit-tree', '--no-gpg-sign', '-m', 'Checked tree', '-p', parent, tree], { env: NOBODY });
+/** `merged`, for any three commits or trees. */
+async function mergedFrom(git: Git, start: string, ours: string, theirs: string): Promise<string | undefined> {
+  const commitOf = (files: string, ...parents: string[]): Promise<string> =>
+    git.text(['commit-tree', '--no-gpg-sign', '-m', 'Verify', ...parents, `${files}^{tree}`], { env: NOBODY });
+  const root = await commitOf(start);
+  return merged(git, await commitOf(ours, '-p', root), await commitOf(theirs, '-p', root));
 }
 
 /** The tree of a clean merge. */
