@@ -11,7 +11,7 @@ export interface Hooks {
   resolveRepos: AsyncSeriesWaterfallHook<[RepoInput[], { project: string }]>;
   /**
    * Fills a worktree that is registered and holds only its `.git` pointer. Return true once the files and
-   * `<gitDir>/index` match `base`, with no other file left. A plain checkout is the last tap.
+   * `<gitDir>/index` match `base`. A plain checkout is the last tap.
    */
   createWorktree: AsyncSeriesBailHook<[CreateRequest], true | undefined>;
   /** Installs and builds in a new worktree. Repos are set up concurrently. */
@@ -49,7 +49,7 @@ export interface RepoRequest {
 export interface CreateRequest extends RepoRequest {
   /** What the worktree is to hold. */
   files: Listing;
-  /** For a tap that wants to know later which folders were touched. Call it once every file is in place. */
+  /** Call it once the folders hold `files` and nothing else. Core then need not read those that keep their stamp. */
   stampFolders(): FolderStamp[];
 }
 

@@ -1,5 +1,6 @@
 import { lstatSync } from 'node:fs';
 import type { FolderStamp, Listing, RawPath } from '../contract/git.ts';
+import { ifPresent } from '../support/files.ts';
 import { diskPath } from './paths.ts';
 import { SUBMODULE_MODE } from './trees.ts';
 
@@ -13,7 +14,11 @@ export function stampFolder(root: string, path: RawPath): FolderStamp {
 
 /** Of every folder that a checkout of `files` has, but the top one. Parents come before their children. */
 export function stampCheckout(root: string, files: Listing): FolderStamp[] {
-  return [...files.folders(), ...files.withMode(SUBMODULE_MODE)].map((path) => stampFolder(root, path));
+  return [...files.folders(), ...files.withMode(SUBMODULE_MODE)].flatMap((path) => {
+    // Where letter case does not count, a file may have taken a folder's place.
+    const stats = ifPresent(() => lstatSync(diskPath(root, path)));
+    return stats?.isDirectory() ? [{ path, ino: stats.ino, ctimeMs: stats.ctimeMs }] : [];
+  });
 }
 
 export function conditionOf(root: string, { path, ino, ctimeMs }: FolderStamp): FolderCondition {

@@ -26,19 +26,19 @@ export function gitFolderOf(folder: string): string | undefined {
 
 /** The git folder that all worktrees of a repository share. */
 export function commonFolderOf(gitDir: string): string {
-  return resolve(gitDir, readPlainFile(join(gitDir, 'commondir'))?.trim() ?? '.');
+  return resolve(gitDir, readIfPresent(join(gitDir, 'commondir'))?.trim() ?? '.');
 }
 
 /** A branch's commit, if it has a file of its own, which is then what git reads too. Otherwise ask git. */
-export function peekRef(gitDir: string, ref: string): string | undefined {
-  const commonDir = commonFolderOf(gitDir);
-  if (existsSync(join(commonDir, 'reftable'))) return undefined;
+export function peekRef(commonDir: string, ref: string): string | undefined {
+  // Git takes `extensions.refStorage` from this file alone.
+  if (/refstorage/i.test(readIfPresent(join(commonDir, 'config')) ?? '')) return undefined;
   return /^([0-9a-f]{40,})\n$/.exec(readPlainFile(join(commonDir, ref)) ?? '')?.[1];
 }
 
-/** `peekRef`, if HEAD is on that branch. */
-export function peekHead(gitDir: string, ref: string): string | undefined {
-  return readPlainFile(join(gitDir, 'HEAD')) === `ref: ${ref}\n` ? peekRef(gitDir, ref) : undefined;
+/** False also when only git could say. */
+export function isOnBranch(gitDir: string, ref: string): boolean {
+  return readPlainFile(join(gitDir, 'HEAD')) === `ref: ${ref}\n`;
 }
 
 /** Oldest first. Empty too where refs are kept in a reftable. */

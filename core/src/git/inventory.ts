@@ -18,6 +18,8 @@ export const DISPOSABLE_FOLDERS: ReadonlySet<string> = new Set(
 export interface CleanCheckout {
   files: GitListing;
   stamps: FolderStamp[];
+  /** By the file system's clock. A folder that is as new could change again and keep its ctime. */
+  stampedAt: number;
 }
 
 /** Walks the disk, because git lists neither a nested `.git` nor what lies in a submodule's folder. */
@@ -49,7 +51,7 @@ export function takeInventory(root: string, tracked: GitListing, checkout?: Clea
 /** A folder need not be read while it is as it was checked out, and all that lies in it is still tracked. */
 function shortcutsIn(
   root: string,
-  { files, stamps }: CleanCheckout,
+  { files, stamps, stampedAt }: CleanCheckout,
   tracked: GitListing,
 ): (folder: RawPath) => RawPath[] | undefined {
   const folders = new Map(stamps.map((stamp) => [stamp.path, { stamp, subfolders: [] as RawPath[] }]));
@@ -58,6 +60,8 @@ function shortcutsIn(
     if (!after) for (const parent of parentsOf(rawPath)) folders.delete(parent);
   return (folder) => {
     const known = folders.get(folder);
-    return known && conditionOf(root, known.stamp) === 'intact' ? known.subfolders : undefined;
+    return known && known.stamp.ctimeMs < stampedAt && conditionOf(root, known.stamp) === 'intact'
+      ? known.subfolders
+      : undefined;
   };
 }

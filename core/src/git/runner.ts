@@ -1,6 +1,7 @@
 import type { Environment } from '../contract/agent.ts';
 import type { Git, GitOptions, GitResult } from '../contract/git.ts';
 import { RepoyokeError } from '../errors.ts';
+import { absolutePathOf } from '../process/environment.ts';
 import { hideUrlCredentials } from '../support/redact.ts';
 
 export type Settings = Record<string, string>;
@@ -48,6 +49,7 @@ export function createGit(binding: GitBinding): Git {
     const settings = { ...SAFE_SETTINGS, ...overrides?.config, ...options.config };
     const env = {
       ...binding.env,
+      PATH: absolutePathOf(binding.env),
       ...SAFE_ENV,
       ...binding.place?.(),
       ...overrides?.env,

@@ -102,7 +102,7 @@ async function moveBranch(
     throw new RepoyokeError('refused', `${repo.name}: ${checkout} changed while landing.`);
   await fastForward(git, branch, to);
   if (checkout === repo.path) repo.forget();
-  if (peekRef(gitDir, ref) !== to && !(await contains(git, ref, to)))
+  if (peekRef(repo.commonDir, ref) !== to && !(await contains(git, ref, to)))
     throw new RepoyokeError('refused', `${repo.name}: ${checkout} switched branches while landing.`);
 }
 

@@ -1,8 +1,9 @@
+import { delimiter, isAbsolute } from 'node:path';
 import type { Environment } from '../contract/agent.ts';
 
 /** What `git rev-parse --local-env-vars` lists. Inherited from a hook, they would point git at another repository. */
 const GIT_REPOSITORY_VARIABLE =
-  /^GIT_(ALTERNATE_OBJECT_DIRECTORIES|CONFIG|CONFIG_(PARAMETERS|COUNT|KEY_\d+|VALUE_\d+)|OBJECT_DIRECTORY|DIR|WORK_TREE|IMPLICIT_WORK_TREE|GRAFT_FILE|INDEX_FILE|NO_REPLACE_OBJECTS|REPLACE_REF_BASE|PREFIX|INTERNAL_SUPER_PREFIX|SHALLOW_FILE|COMMON_DIR|NAMESPACE)$/;
+  /^GIT_(ALTERNATE_OBJECT_DIRECTORIES|CONFIG|CONFIG_(PARAMETERS|COUNT|KEY_\d+|VALUE_\d+)|OBJECT_DIRECTORY|DIR|WORK_TREE|IMPLICIT_WORK_TREE|GRAFT_FILE|INDEX_FILE|NO_REPLACE_OBJECTS|REPLACE_REF_BASE|PREFIX|INTERNAL_SUPER_PREFIX|SHALLOW_FILE|COMMON_DIR|NAMESPACE|REFERENCE_BACKEND)$/;
 
 export const REPO_VARIABLE_PREFIX = 'SPECDOJO_REPO_';
 
@@ -14,4 +15,9 @@ export function scrubEnvironment(env: Environment): Environment {
 
 export function repoVariable(name: string): string {
   return REPO_VARIABLE_PREFIX + name.toUpperCase().replaceAll('-', '_');
+}
+
+/** With `.` or an empty entry in PATH, a program that an agent left in a worktree would run in place of the real one. */
+export function absolutePathOf({ PATH = '' }: Environment): string {
+  return PATH.split(delimiter).filter(isAbsolute).join(delimiter) || '/usr/bin:/bin';
 }

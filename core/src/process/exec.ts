@@ -1,6 +1,7 @@
 import type { Environment } from '../contract/agent.ts';
 import type { CommandSpec } from '../contract/config.ts';
 import type { ExecOptions, ExecResult } from '../contract/plugin.ts';
+import { absolutePathOf } from './environment.ts';
 
 export async function exec(
   command: string,
@@ -9,15 +10,21 @@ export async function exec(
 ): Promise<ExecResult> {
   const { execa } = await import('execa');
   const { cwd, env, input = '', timeoutMs: timeout } = options;
-  const result = await execa(command, args, { cwd, env, extendEnv: false, input, timeout, reject: false });
+  const result = await execa(command, args, {
+    cwd,
+    env: { ...env, PATH: absolutePathOf(env) },
+    extendEnv: false,
+    input,
+    timeout,
+    reject: false,
+  });
   const stderr = result.stderr || (result.exitCode === undefined ? (result.shortMessage ?? '') : '');
   return { exitCode: result.exitCode ?? null, stdout: result.stdout ?? '', stderr };
 }
 
 export async function findProgram(command: string, env: Environment): Promise<string | null> {
   const { default: which } = await import('which');
-  // An empty path would make `which` search this process's own.
-  return which.sync(command, { path: env.PATH || '/usr/bin:/bin', nothrow: true });
+  return which.sync(command, { path: absolutePathOf(env), nothrow: true });
 }
 
 /** A line from the config is the user's own shell code; nothing is ever spliced into it. */

@@ -2,6 +2,7 @@ import { appendFileSync, closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '../contract/agent.ts';
+import { findProgram } from './exec.ts';
 import { readLines } from './lines.ts';
 import { MARKER_VARIABLE, stopProcesses, type ProcessTrace } from './stop.ts';
 import { signal, startTimeOf } from './running.ts';
@@ -40,7 +41,8 @@ export async function supervise(job: Supervision): Promise<Ending> {
   job.onTrace(trace);
   mkdirSync(dirname(job.log), { recursive: true });
   const log = openSync(job.log, 'a', 0o600);
-  const child = execa(job.command, job.args, {
+  const program = job.command.includes('/') ? null : await findProgram(job.command, job.env);
+  const child = execa(program ?? job.command, job.args, {
     cwd: job.cwd,
     env: { ...job.env, PWD: job.cwd, [MARKER_VARIABLE]: trace.marker },
     extendEnv: false,

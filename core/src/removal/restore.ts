@@ -2,7 +2,6 @@ import { existsSync, renameSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TaskReport } from '../contract/report.ts';
 import { RepoyokeError } from '../errors.ts';
-import { readRef } from '../git/refs.ts';
 import { forgetWorktree, registrationOf } from '../git/worktrees.ts';
 import type { Runtime } from '../runtime.ts';
 import { checkOut, registerWorktree } from '../steps/create.ts';
@@ -73,7 +72,7 @@ function chooseDiscard({ store }: Runtime, id: string, from: string | undefined)
 }
 
 async function refuseIfTaken(rescue: Rescue, repo: Worktree): Promise<void> {
-  const branch = await readRef(repo.sourceGit, repo.ref);
+  const branch = await repo.readBranch(repo.ref);
   const folderTaken = listFolder(repo.path).length > 0 && !registrationOf(repo.commonDir, repo.path);
   if (!folderTaken && (!branch || branch.commit === rescue.manifest.tips![repo.name])) return;
   throw new RepoyokeError(
@@ -93,9 +92,7 @@ async function restoreWorktree(task: OpenTask, rescue: Rescue, repo: Worktree): 
   trash(task.runtime.store, repo.path);
   await forgetWorktree(repo, repo.path);
 
-  const startAt = (await readRef(repo.sourceGit, repo.ref))
-    ? undefined
-    : (rescue.manifest.tips![repo.name] ?? repo.base);
+  const startAt = (await repo.readBranch(repo.ref)) ? undefined : (rescue.manifest.tips![repo.name] ?? repo.base);
   await registerWorktree(task, repo, startAt);
   const savedGit = rescue.placeFor('git', repo.name);
   for (const name of listFolder(savedGit)) {

@@ -1,9 +1,10 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FolderStamp } from '../contract/git.ts';
 import { stampCheckout } from '../git/folder-stamps.ts';
 import { listTree } from '../git/listing.ts';
 import { updateRefs } from '../git/refs.ts';
+import { hasOwnFilters } from '../git/settings.ts';
 import { addWorktree, forgetWorktree } from '../git/worktrees.ts';
 import { Rescue } from '../removal/rescue.ts';
 import { trash } from '../store/trash.ts';
@@ -53,12 +54,16 @@ async function fill(task: OpenTask, repo: Worktree): Promise<void> {
   const filled = commit === repo.base && (await task.hooks.createWorktree.promise({ task, repo, files, stampFolders }));
   if (!filled) await checkOut(repo);
   repo.snapshots.adopt({ tree, index: join(repo.gitDir, 'index') });
+  repo.forgetFiles();
+  repo.snapshots.learn(tree, files);
 
-  // A stamp proves nothing where folders keep no ctime, or if the folder could change again within the same tick.
-  const now = changeTime(repo.snapshots.seedIndex);
-  const keepsTime = changeTime(repo.path) > emptyAt;
-  const telling = stampFolders().map((stamp) => (stamp.ctimeMs < now ? stamp : { ...stamp, ctimeMs: Number.NaN }));
-  repo.checkedOut(tree, { files, stamps: keepsTime ? telling : [] });
+  // A filter, or a tap that does not vouch for its work, may have left files of its own.
+  const isClean = (!filled || stamps !== undefined) && !hasOwnFilters(await repo.gitConfig());
+  const foldersKeepTime = changeTime(repo.path) > emptyAt;
+  if (!isClean || !foldersKeepTime) return;
+  // Touching the folder reads the clock of its own file system.
+  utimesSync(repo.path, new Date(), new Date());
+  repo.checkedOut({ files, stampedAt: changeTime(repo.path), stamps: stampFolders() });
 }
 
 function changeTime(path: string): number {

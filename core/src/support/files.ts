@@ -52,7 +52,13 @@ export function copyIndex(from: string, to: string): void {
 
 /** For an index that only repoyoke's own git writes: git replaces an index whole, so the two names part at any change. */
 export function linkIndex(from: string, to: string): void {
-  if (lstatIfPresent(to)?.ino !== lstatIfPresent(from)?.ino) replaceFile(to, (partial) => linkSync(from, partial));
+  if (lstatIfPresent(to)?.ino === statSync(from, { bigint: true }).ino) return;
+  try {
+    replaceFile(to, (partial) => linkSync(from, partial));
+  } catch {
+    // Not every file system has hard links.
+    copyIndex(from, to);
+  }
 }
 
 /** Not a package for atomic writes: those install signal handlers, and Ctrl-C has to reach ours alone. */

@@ -21,6 +21,10 @@ export function parseJson(text: string): unknown {
     const words = printParseErrorCode(code).replaceAll(/\B[A-Z]/g, ' $&');
     throw new JsonSyntaxError(words.toLowerCase(), line, column);
   };
-  visit(text, { onError }, AS_TYPED);
+  // The parser would make it the object's prototype, out of the schema's sight.
+  const onObjectProperty = (key: string, _offset: number, _length: number, line: number, column: number): void => {
+    if (key === '__proto__') throw new JsonSyntaxError('__proto__ cannot be a key', line, column);
+  };
+  visit(text, { onError, onObjectProperty }, AS_TYPED);
   return parse(text, [], AS_TYPED);
 }

@@ -1,5 +1,5 @@
 import type { CountedChange, Git, TreeChange } from '../contract/git.ts';
-import { peekHead, peekRef } from '../git/git-folders.ts';
+import { isOnBranch, peekRef } from '../git/git-folders.ts';
 import { readHead, readRef, type HeadWithTree, type Tip } from '../git/refs.ts';
 import { countChanges, diffTrees } from '../git/trees.ts';
 import { Memo } from '../support/concurrency.ts';
@@ -9,11 +9,13 @@ import { Memo } from '../support/concurrency.ts';
  * change: git is spared only when the ref's own file names a commit that is known.
  */
 export class History {
+  readonly #commonDir: string;
   readonly #git: () => Git;
   readonly #trees = new Map<string, string>();
   readonly #diffs = new Memo();
 
-  constructor(git: () => Git) {
+  constructor(commonDir: string, git: () => Git) {
+    this.#commonDir = commonDir;
     this.#git = git;
   }
 
@@ -23,15 +25,15 @@ export class History {
 
   /** `git` works in `gitDir`, whose HEAD is most likely on `ref`. */
   async head(git: Git, gitDir: string, ref: string): Promise<HeadWithTree> {
-    const known = this.#known(peekHead(gitDir, ref));
+    const known = this.#known(isOnBranch(gitDir, ref) ? peekRef(this.#commonDir, ref) : undefined);
     if (known) return { ref, ...known };
     const head = await readHead(git);
     if (head.commit && head.tree) this.learn({ commit: head.commit, tree: head.tree });
     return head;
   }
 
-  async branch(git: Git, gitDir: string, ref: string): Promise<Tip | undefined> {
-    const tip = this.#known(peekRef(gitDir, ref)) ?? (await readRef(git, ref));
+  async branch(git: Git, ref: string): Promise<Tip | undefined> {
+    const tip = this.#known(peekRef(this.#commonDir, ref)) ?? (await readRef(git, ref));
     if (tip) this.learn(tip);
     return tip;
   }

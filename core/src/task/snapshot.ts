@@ -54,10 +54,6 @@ export class Snapshots {
     this.#source = source;
   }
 
-  get seedIndex(): string {
-    return this.#source.seedIndex;
-  }
-
   /** Saves listing the seed. */
   learn(tree: string, entries: GitListing): void {
     this.#listed = { tree, entries };
@@ -105,11 +101,13 @@ export class Snapshots {
   adopt({ tree, index }: IndexedTree): void {
     const { realIndex, seedIndex, seed } = this.#source;
     // The real index goes first: if a crash parts the two, its signature is off and the next snapshot compares them.
-    const isReal = index === realIndex();
-    if (!isReal) copyIndex(index, realIndex());
+    if (index !== realIndex()) copyIndex(index, realIndex());
     mkdirSync(join(seedIndex, '..'), { recursive: true });
-    if ((seed.read()?.tree ?? tree) !== tree) seed.write({ tree: '', real: '' });
-    (isReal ? copyIndex : linkIndex)(index, seedIndex);
+    const known = seed.read();
+    if (known && known.tree !== tree) seed.write({ tree: '', real: '' });
+    // An agent could write into the real index in place, so the seed is never a link to it.
+    if (index === realIndex()) copyIndex(index, seedIndex);
+    else linkIndex(index, seedIndex);
     seed.write({ tree, real: statSignature(realIndex()) });
     this.#memo.clear('start');
   }

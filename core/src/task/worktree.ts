@@ -98,7 +98,7 @@ export class Worktree implements TaskRepo {
       const { config: programs, env } = await distrust();
       return { config: { ...WORKTREE_SETTINGS, ...record.pinned_settings, ...programs }, env };
     });
-    this.history = new History(() => (this.isUsable() ? this.git : this.sourceGit));
+    this.history = new History(this.commonDir, () => (this.isUsable() ? this.git : this.sourceGit));
     this.afterSetup = store.storage(task.id, `core.after-setup.${record.name}`);
     this.snapshots = new Snapshots({
       git: this.git,
@@ -173,7 +173,7 @@ export class Worktree implements TaskRepo {
 
   /** Where a branch of the repository is now. */
   readBranch(ref: string): Promise<Tip | undefined> {
-    return this.history.branch(this.sourceGit, this.commonDir, ref);
+    return this.history.branch(this.sourceGit, ref);
   }
 
   /** The head, which must be on the task's branch. */
@@ -218,11 +218,9 @@ export class Worktree implements TaskRepo {
     });
   }
 
-  /** Call it after a checkout of `tree` into an empty folder, to save walks that could find nothing. */
-  checkedOut(tree: string, checkout: CleanCheckout): void {
+  /** Call it after a checkout into an empty folder, to save walks that could find nothing. */
+  checkedOut(checkout: CleanCheckout): void {
     this.#checkout = checkout;
-    this.snapshots.learn(tree, checkout.files);
-    this.forgetFiles();
     this.#memo.set('inventory', { tracked: checkout.files, untracked: [], nestedGit: [], disposable: [] });
   }
 

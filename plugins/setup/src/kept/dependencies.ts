@@ -7,7 +7,7 @@ import type { Installer } from '../installers.ts';
 import { InstallsInUse } from './in-use.ts';
 import { installKey } from './key.ts';
 import { sealFolder } from './seal.ts';
-import type { SealedFolder } from './seal.ts';
+import type { SealedModules } from './seal.ts';
 import { copyInUse, inspect, pack, unpack } from './transfer.ts';
 
 /** Gives a worktree its `node_modules` the cheapest way that is sure to equal an install. */
@@ -71,21 +71,21 @@ export class KeptDependencies {
     );
   }
 
-  #reuse(repo: TaskRepo, key: string): Promise<SealedFolder[] | undefined> {
+  #reuse(repo: TaskRepo, key: string): Promise<SealedModules[] | undefined> {
     return this.#shelf.withWorkbench(async (workbench) => {
-      const bench = { folder: workbench, context: this.#context };
-      const use = (parcel: string, folders: SealedFolder[], how: string): SealedFolder[] => {
+      const place = { folder: workbench, context: this.#context };
+      const use = (parcel: string, folders: SealedModules[], how: string): SealedModules[] => {
         unpack(parcel, folders, repo.path);
         this.#context.debug(`${repo.name}: ${how}`);
         return folders;
       };
       for (let parcel; (parcel = this.#shelf.take(repo.name, key, workbench));) {
-        const folders = await inspect(parcel, bench);
+        const folders = await inspect(parcel, place);
         if (folders) return use(parcel, folders, 'moved a kept install in');
       }
       for (const install of this.#inUse.withKey(key)) {
         const parcel = join(workbench, crypto.randomUUID());
-        const folders = await copyInUse(install, parcel, bench);
+        const folders = await copyInUse(install, parcel, place);
         if (folders) return use(parcel, folders, `copied the install of ${install.worktree}`);
       }
       return undefined;
@@ -93,7 +93,7 @@ export class KeptDependencies {
   }
 
   /** Seals a new install, unless it did more than fill `node_modules` folders, or wrote its own path into them. */
-  async #seal({ task, repo }: RepoRequest, included: RawPath[]): Promise<SealedFolder[]> {
+  async #seal({ task, repo }: RepoRequest, included: RawPath[]): Promise<SealedModules[]> {
     const copied = new Set(included.flatMap((path) => [path, ...parentsOf(path).map((parent) => `${parent}/`)]));
     const changed = await repo.git.fields(['ls-files', '-z', '--modified', '--others', '--directory']);
     const made = changed.filter((path) => !copied.has(path)).map(displayPath);

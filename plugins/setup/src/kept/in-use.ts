@@ -2,12 +2,12 @@ import { createHash } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, readIfPresent, writePrivateFile } from '@repoyoke/core';
-import type { SealedFolder } from './seal.ts';
+import type { SealedModules } from './seal.ts';
 
 export interface Install {
   key: string;
   worktree: string;
-  folders: SealedFolder[];
+  folders: SealedModules[];
 }
 
 /** The sealed installs in the worktrees of unfinished tasks, a file for each. */

@@ -5,7 +5,7 @@ import type { PluginContext } from '@repoyoke/core';
 import { drawLineInTime, makeTimedFolder } from '@repoyoke/shelf';
 
 /** One `node_modules` folder as its install left it. */
-export interface SealedFolder {
+export interface SealedModules {
   /** From the top of the worktree. */
   path: string;
   /** Its entries. Any other is a cache that a tool added later, and is left behind. */
@@ -15,37 +15,42 @@ export interface SealedFolder {
   sealedAt: number;
 }
 
-/** `find` does the walks, since it is quicker at them than Node and leaves this thread to the other repos. */
-export interface Bench {
+/** A scratch folder, and the means to run programs. */
+export interface Workplace {
   folder: string;
   context: PluginContext<unknown>;
 }
 
-export async function sealFolder(location: string, path: string, bench: Bench): Promise<SealedFolder> {
+export async function sealFolder(location: string, path: string, place: Workplace): Promise<SealedModules> {
   const names = readdirSync(location);
-  const sealedAt = await drawLineInTime(join(bench.folder, crypto.randomUUID()));
+  const marker = join(place.folder, crypto.randomUUID());
+  const sealedAt = await drawLineInTime(marker);
+  utimesSync(marker, sealedAt / 1000, sealedAt / 1000);
+  // The marker has itself just changed. A `find` that compares whole seconds does not see that.
+  const trial = await place.context.exec('find', [marker, '-cnewer', marker]);
+  if (!trial.stdout) throw new Error('find does not tell times apart finely enough');
   const sealed = { path, names, fingerprint: fingerprint(location, names), sealedAt };
-  if (await mayHold(['-type', 'l', '-lname', '/*'], location, names, bench))
+  if (await mayHold(['-type', 'l', '-lname', '/*'], location, names, place))
     throw new Error(`${path} has an absolute link`);
   return sealed;
 }
 
 /** Any write, chmod, new link or moved entry gives something a new ctime, and no program can set one back. */
-export async function isUntouched(location: string, sealed: SealedFolder, bench: Bench): Promise<boolean> {
+export async function isUntouched(location: string, sealed: SealedModules, place: Workplace): Promise<boolean> {
   const { names, sealedAt } = sealed;
   try {
-    const marker = join(bench.folder, crypto.randomUUID());
+    const marker = join(place.folder, crypto.randomUUID());
     // A clock that was set back would date a change before the seal.
     if (!(makeTimedFolder(marker) > sealedAt) || fingerprint(location, names) !== sealed.fingerprint) return false;
     utimesSync(marker, sealedAt / 1000, sealedAt / 1000);
-    return !(await mayHold(['-cnewer', marker], location, names, bench));
+    return !(await mayHold(['-cnewer', marker], location, names, place));
   } catch {
     return false;
   }
 }
 
-/** True too if `find` fails. */
-async function mayHold(test: string[], cwd: string, names: string[], { context }: Bench): Promise<boolean> {
+/** True too if `find` fails. It is quicker at a walk than Node, and leaves this thread to the other repos. */
+async function mayHold(test: string[], cwd: string, names: string[], { context }: Workplace): Promise<boolean> {
   if (names.length === 0) return false;
   const args = [...names.map((name) => `./${name}`), ...test, '-print', '-quit'];
   const { exitCode, stdout } = await context.exec('find', args, { cwd });

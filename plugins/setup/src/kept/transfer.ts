@@ -4,7 +4,7 @@ import { diskPath, isReachable, parentsOf, rawPathOf, statSignature } from '@rep
 import type { Install } from './in-use.ts';
 import { readInstall } from './in-use.ts';
 import { isUntouched, sealFolder } from './seal.ts';
-import type { Bench, SealedFolder } from './seal.ts';
+import type { Workplace, SealedModules } from './seal.ts';
 
 // Outside a worktree an install is a parcel: a folder that holds its `node_modules` folders under their numbers.
 
@@ -24,10 +24,10 @@ export function pack(install: Install, parcel: string, waste: string): void {
 }
 
 /** The folders of a parcel from the shelf, if nothing in them has changed since they were installed. */
-export async function inspect(parcel: string, bench: Bench): Promise<SealedFolder[] | undefined> {
+export async function inspect(parcel: string, place: Workplace): Promise<SealedModules[] | undefined> {
   const folders = readInstall(join(parcel, 'install.json'))?.folders;
-  if (!folders || !(await areUntouched(folders, (_, number) => join(parcel, String(number)), bench))) return undefined;
-  folders.forEach(({ names }, number) => dropAdditions(join(parcel, String(number)), names, bench.folder));
+  if (!folders || !(await areUntouched(folders, (_, number) => join(parcel, String(number)), place))) return undefined;
+  folders.forEach(({ names }, number) => dropAdditions(join(parcel, String(number)), names, place.folder));
   return folders;
 }
 
@@ -35,9 +35,9 @@ export async function inspect(parcel: string, bench: Bench): Promise<SealedFolde
 export async function copyInUse(
   { worktree, folders }: Install,
   parcel: string,
-  bench: Bench,
-): Promise<SealedFolder[] | undefined> {
-  const untouched = (): Promise<boolean> => areUntouched(folders, ({ path }) => join(worktree, path), bench);
+  place: Workplace,
+): Promise<SealedModules[] | undefined> {
+  const untouched = (): Promise<boolean> => areUntouched(folders, ({ path }) => join(worktree, path), place);
   // A folder that is swapped for another and back shows only in its own ctime.
   const ways = folders.flatMap(({ path }) => parentsOf(rawPathOf(`${path}/.`)));
   const signatures = (): string => ways.map((way) => statSignature(diskPath(worktree, way))).join();
@@ -48,26 +48,26 @@ export async function copyInUse(
     const copy = join(parcel, String(number));
     mkdirSync(copy, { recursive: true });
     if (names.length === 0) continue;
-    const { exitCode } = await bench.context.exec('cp', [...COPY_FLAGS, '--', ...names, copy], {
+    const { exitCode } = await place.context.exec('cp', [...COPY_FLAGS, '--', ...names, copy], {
       cwd: join(worktree, path),
     });
     if (exitCode !== 0) return undefined;
   }
   if (!(await untouched()) || signatures() !== before) return undefined;
-  return Promise.all(folders.map(({ path }, number) => sealFolder(join(parcel, String(number)), path, bench)));
+  return Promise.all(folders.map(({ path }, number) => sealFolder(join(parcel, String(number)), path, place)));
 }
 
-export function unpack(parcel: string, folders: SealedFolder[], worktree: string): void {
+export function unpack(parcel: string, folders: SealedModules[], worktree: string): void {
   folders.forEach(({ path }, number) => renameSync(join(parcel, String(number)), join(worktree, path)));
 }
 
 async function areUntouched(
-  folders: SealedFolder[],
-  locate: (folder: SealedFolder, number: number) => string,
-  bench: Bench,
+  folders: SealedModules[],
+  locate: (folder: SealedModules, number: number) => string,
+  place: Workplace,
 ): Promise<boolean> {
   for (const [number, folder] of folders.entries())
-    if (!(await isUntouched(locate(folder, number), folder, bench))) return false;
+    if (!(await isUntouched(locate(folder, number), folder, place))) return false;
   return true;
 }
 
