@@ -94,6 +94,8 @@ test.each(
       '{\n  "provider": "a",\n  "repos": x\n}',
       /\.repoyokerc\.json:3: invalid symbol \(column 12\)$/,
     ],
+    ['.repoyokerc.json', '{ "__proto__": {} }', /__proto__ cannot be a key/],
+    ['.repoyokerc.yaml', 'records: README.md', /must be a folder inside the project repo/],
     ['repoyoke.config.mjs', 'throw new Error("boom")', /repoyoke\.config\.mjs: boom/],
     ['.repoyokerc.yaml', '- a\n', /the top level: must be object/],
     ['.repoyokerc.yaml', Buffer.from('\ufeffprovider: a', 'utf16le'), /is not UTF-8 text/],

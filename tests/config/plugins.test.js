@@ -144,3 +144,29 @@ test('the default provider is the only agent CLI on PATH', async () => {
   writeFiles(w.root, { 'bin/one-cli': '#!/bin/sh\n' });
   expect((await failure(project.run('T-2', { prompt: 'Go' }))).message).toBe('Several agents are at hand: one, two.');
 });
+
+test.each([
+  ['never finishes', "tapAsync('mine', () => {})", 'never finished'],
+  [
+    'returns its findings',
+    "tap('mine', ({ changes }) => changes.map(({ rawPath }) => ({ rawPath, message: 'No' })))",
+    'report()',
+  ],
+])('a guard that %s blocks', async (_, tap, cause) => {
+  const w = fixture({ products: [] });
+  writeFiles(w.root, {
+    'mine.mjs': `export default { name: 'mine', apiVersion: 1, apply: (hooks) => hooks.checkProtected.${tap} };`,
+  });
+  expect(await w.run('T-1', 'echo x > x', ['--plugin', '../mine.mjs'])).toMatchObject({
+    code: 3,
+    findings: [{ guard: 'mine', kind: 'crash', message: expect.stringContaining(cause) }],
+  });
+});
+
+test("a plugin's timer does not keep the command alive", async () => {
+  const w = fixture({ products: [] });
+  writeFiles(w.root, {
+    'mine.mjs': "export default { name: 'mine', apiVersion: 1, apply() { setInterval(() => {}, 1000); } };",
+  });
+  expect(await w.json(['status', '--plugin', '../mine.mjs'])).toMatchObject({ code: 0, tasks: [] });
+});

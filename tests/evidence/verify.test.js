@@ -122,3 +122,19 @@ test('a kept branch verifies once its squash is found, also under later edits', 
   workspace.commit('app1', { 'shared.txt': 'rewritten later\n' });
   expect((await evidence('T-1', { verify: true })).text).toContain('matches git');
 });
+
+test.each(['merge', 'squash'])('a %s that lands a second time verifies, also after gc', async (integration) => {
+  const workspace = twoRepos(integration);
+  await workspace.run('T-1', AGENT, ['--no-merge']);
+  workspace.commit('app1', { 'first.txt': '' });
+  await workspace.json(['merge', 'T-1']);
+  workspace.commit('app1', { 'second.txt': '' });
+  for (const repo of ['project', 'app1'])
+    writeFiles(workspace.worktree('T-1', repo), { 'twin.txt': 'changed again\n' });
+  expect(await workspace.json(['resume', 'T-1'])).toMatchObject({ state: 'done' });
+  collectGarbage(workspace);
+
+  const { code, error } = await workspace.json(['evidence', 'T-1', '--verify']);
+
+  expect([code, error]).toEqual([0, null]);
+});

@@ -24,6 +24,11 @@ testSituations({
     agent: 'mkdir -p x/.GIT .Git; echo a > x/.GIT/config; echo a > .Git/config',
     findings: ['x/.GIT', '.Git'],
   },
+  'a commit hides behind a decoy ref': {
+    agent: `D=$(git rev-parse --absolute-git-dir); mkdir -p $D/refs/heads/exec; git rev-parse HEAD > $D/refs/heads/exec/T
+      ${COMMIT}; mv $D/commondir $D/real; ln -s real $D/commondir`,
+    findings: ['HEAD'],
+  },
   'refs are packed': { agent: 'git pack-refs --all' },
   'a commit is made and its ref packed': { agent: `${COMMIT}; git pack-refs --all`, findings: ['HEAD'] },
   "config that applies only on the task's branch was there before": {

@@ -80,3 +80,11 @@ test('a missing object starts no fetch from a planted promisor remote', async ()
   await project.remove('T', { force: true });
   expect(traced()).toBe('');
 });
+
+test('with . in PATH, a git or sh that the agent left in its worktree does not run', async () => {
+  const { ws, trap, traced } = withTraps();
+  writeFiles(ws.project, { '.git/hooks/pre-commit': '#!/bin/sh\n' });
+  const env = { PATH: `.::${ws.env.PATH}` };
+  expect(await ws.run('T', `cp ${trap} git; cp ${trap} sh`, [], { env })).toMatchObject({ code: 0 });
+  expect(traced()).toBe('');
+});

@@ -344,3 +344,22 @@ test.each([
   expect(listed.stderr).toMatch(message);
   expect(read(tree, 'src/a')).toBe('a\n');
 });
+
+test('an edit to an ignored file that the checkout itself left is rescued', async () => {
+  const { project, tree, rescued } = await prepared({
+    before(w) {
+      w.git('app1', 'config', 'filter.side.smudge', 'tee src/.env');
+      w.commit('app1', { '.gitattributes': 'src/a filter=side\n' });
+    },
+  });
+  writeFileSync(join(tree, 'src/.env'), 'mine');
+  await project.remove('T-1');
+  expect(Object.values(rescued())).toContain('mine');
+});
+
+test("nothing is committed when repoyoke's private index has gone", async () => {
+  const { w, project } = await prepared();
+  rmSync(join(w.base, '.repoyoke/tasks/T-1/indexes/app1'));
+  expect((await failure(project.commit('T-1'))).exitCode).not.toBe(0);
+  expect(w.git('app1', 'rev-parse', 'exec/T-1')).toBe(w.git('app1', 'rev-parse', 'main'));
+});
