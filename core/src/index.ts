@@ -29,4 +29,4 @@ export { readIfPresent, realPath, statSignature, writePrivateFile } from './supp
 export { isObject } from './support/is-object.ts';
 export { parseJson } from './support/json.ts';
 export { table } from './support/table.ts';
-export { listSome, plural, printable, printableLine, showCommand, showNumber } from './support/text.ts';
+export { cutShort, listSome, plural, printable, printableLine, showCommand, showNumber } from './support/text.ts';

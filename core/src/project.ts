@@ -7,7 +7,9 @@ import { mapConcurrently } from './support/concurrency.ts';
 
 /** Reads the config and applies the plugins. Core has no plugins of its own: the caller brings the built-ins. */
 export async function openProjectWith(builtins: Plugin[], options: ProjectOptions = {}): Promise<Project> {
-  return projectOf(await createRuntime(builtins, options));
+  const { checkProjectOptions, withCheckedCalls } = await import('./library-calls.ts');
+  await checkProjectOptions(options);
+  return withCheckedCalls(projectOf(await createRuntime(builtins, options)));
 }
 
 /** Each method loads its code when first called, so that a command starts with no more than it needs. */

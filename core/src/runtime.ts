@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { FoundConfig } from './config/find.ts';
@@ -53,6 +54,8 @@ export async function createRuntime(
   earlier?: Remembered & { store: Store },
 ): Promise<Runtime> {
   const env = scrubEnvironment(options.env ?? process.env);
+  // Each running command of a batch listens.
+  if (options.signal) setMaxListeners(0, options.signal);
   const cwd = workingFolder(options.cwd);
   const task = enclosingTask(cwd);
   const named = options.config ? userPath(options.config, cwd, env) : (earlier?.configFile ?? undefined);

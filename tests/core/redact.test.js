@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { redact, secretsIn } from '../../core/src/support/redact.ts';
+import { cutShort } from '../../core/src/support/text.ts';
 
 const SECRET = 'Value-12345';
 
@@ -24,4 +25,13 @@ test('a password that is a plain word is hidden as a value, and left alone in pr
     'api:postgres.ts',
   ])
     expect(hide(text)).toBe(text);
+});
+
+test('neither a colour code nor a cut lets a secret through', () => {
+  expect(redact('\x1b[31mValue\x1b[m-12345', [SECRET])).toBe('[redacted]');
+  expect(cutShort(`curl -u ${SECRET}`, 15)).toBe('curl -u …');
+});
+
+test('a name that only sounds secret hides nothing', () => {
+  expect(secretsIn({ GOPRIVATE: 'example.com/acme', TOKEN_FILE: '/run/secrets/token' })).toEqual([]);
 });

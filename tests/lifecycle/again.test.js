@@ -96,3 +96,16 @@ test("--repos adds up, and a product's target written as a path is caught before
   expect((await w.run('T-1', 'true', ['--target', 'app1/a.txt'])).error.hints[0]).toContain('app1:a.txt');
   expect((await w.json(['prepare', 'T-1', '--repos', 'app1', '--repos', 'app2'])).repos).toHaveLength(3);
 });
+
+test('a trial that is repeated leaves the earlier results alone', async () => {
+  const w = fixture({ products: [] });
+  writeFiles(w.root, {
+    'other.mjs': "export default { name: 'other', apiVersion: 1, provider: { command: 'true' }, apply() {} };",
+  });
+  const trial = ['trial', 'T', '--provider', 'other', '--plugin', '../other.mjs', ...agentFlags('echo x > x')];
+  expect(await w.json(trial)).toMatchObject({ code: 0 });
+  expect(await w.json(trial)).toMatchObject({
+    code: 7,
+    error: { message: expect.stringContaining('left work in T-command.') },
+  });
+});

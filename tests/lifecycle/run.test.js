@@ -199,3 +199,10 @@ test('live tasks have ten ports each, which they give back', async () => {
   expect(read(w.project, 'port')).toBe(`${ports[0]}\n`);
   expect(readdirSync(join(w.base, '.repoyoke/ports'))).toHaveLength(3);
 });
+
+test('the agent and validations can open their streams by name', async () => {
+  const w = fixture({ products: [], config: { validate: ['echo out > /dev/stdout && echo err > /dev/stderr'] } });
+  const { code, validations } = await w.run('T-1', 'cat /dev/stdin > prompt.txt');
+  expect([code, validations[0].output.split('\n').sort()]).toEqual([0, ['err', 'out']]);
+  expect(w.git('project', 'show', 'main:prompt.txt')).toContain('Do the task');
+});

@@ -94,5 +94,27 @@ test('memory stays flat under an agent that prints 100 MB without a newline', as
   });
 
   expect(result.code).toBe(0);
-  expect(result.agent_runs[0].final_message).toMatch(/^x{1000}\ndone$/);
+  expect(result.agent_runs[0].final_message).toMatch(/^x{800}…\ndone$/);
+});
+
+test('a second Ctrl-C takes an agent that ignores the first along', async () => {
+  const w = fixture({ products: [] });
+  const { child, output, done, pids } = await startWaiting(w, WAITS.replace(/trap .* TERM/, "trap '' TERM"));
+  child.kill('SIGINT');
+  await until(() => output.stderr.includes('A second Ctrl-C'));
+
+  child.kill('SIGINT');
+
+  await done;
+  await until(() => !pids.some(isRunning));
+  expect(read(w.worktree('T-1', 'project'), 'work')).toBe('work\n');
+});
+
+test('the timeout stops a validation too', async () => {
+  const w = fixture({ products: [], config: { validate: ["trap 'exit 0' TERM; sleep 600 & wait"] } });
+  await w.run('T-1', 'echo x > x', ['--no-merge', '--timeout', '1s']);
+  expect(await w.json(['check', 'T-1'])).toMatchObject({
+    code: 5,
+    validations: [{ passed: false, output: expect.stringContaining('stopped after 1 s') }],
+  });
 });

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import type { CommandDefinition, CommandOutput } from '../contract/command.ts';
 import type { Project } from '../contract/project.ts';
-import { asRepoyokeError, RepoyokeError } from '../errors.ts';
+import { asRepoyokeError, messageOf, RepoyokeError } from '../errors.ts';
 import { hooksWithoutProject } from '../plugins/host.ts';
 import { projectOf } from '../project.ts';
 import { createRuntime, type Runtime } from '../runtime.ts';
@@ -26,6 +26,8 @@ export async function main(argv: string[], product: Product): Promise<number> {
   const progress = new Progress();
   progress.verbose = flags.verbose === true;
   suggestWithConfig(flags.config);
+  // What a plugin logs is no part of the result.
+  console.log = console.info = console.debug = console.error;
   // A reader that has seen enough, such as `head`, must not stop a landing half-way.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   try {
@@ -99,6 +101,14 @@ async function dispatch(
     progress.repoWidth = Math.max(...[opened.config.project, ...opened.config.repos].map(({ name }) => name.length));
   }
   stopOnSignals(interruption, progress);
+  process.on('unhandledRejection', (error) => {
+    progress.handle({
+      type: 'warning',
+      text: `Stopping, since a plugin failed outside its hooks: ${messageOf(error)}`,
+    });
+    progress.handle({ type: 'debug', text: inspect(error) });
+    interruption.abort();
+  });
   const { command, args, options: given } = invocation;
   const running = command.run({
     args,
@@ -116,11 +126,15 @@ async function dispatch(
 /** The first signal lets a running task stop its agent and run the guards. With nothing to wind up, it ends us at once. */
 function stopOnSignals(interruption: AbortController, progress: Progress): void {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-    process.on(signal, function onSignal() {
+    process.on(signal, async function onSignal() {
       // Ctrl-C in an interactive agent is meant for the agent.
       if (signal === 'SIGINT' && progress.isHandedOver) return;
-      if (progress.hasStarted && !interruption.signal.aborted) return interruption.abort();
+      if (progress.hasStarted && !interruption.signal.aborted) {
+        progress.handle({ type: 'warning', text: 'Stopping. The work is kept. A second Ctrl-C stops at once.' });
+        return interruption.abort();
+      }
       progress.stop();
+      (await import('../process/supervise.ts')).killSupervised();
       process.off(signal, onSignal).kill(process.pid, signal);
     });
   }

@@ -1,6 +1,6 @@
 import prettyMs from 'pretty-ms';
 import type { ProgressEvent } from '../contract/report.ts';
-import { printable, printableLine } from '../support/text.ts';
+import { plural, printable, printableLine } from '../support/text.ts';
 import { err, paintState } from './style.ts';
 
 type StepEvent = Extract<ProgressEvent, { type: 'step-start' | 'step-end' }>;
@@ -23,6 +23,7 @@ export class Progress {
   /** Filled by a batch or a trial, whose tasks' own steps and output would drown each other. */
   readonly #tasks = new Map<string, string>();
   #live = process.stderr.isTTY === true && process.env.TERM !== 'dumb';
+  #leftOut = 0;
   #redraw: Redraw | undefined;
   #timer: NodeJS.Timeout | undefined;
 
@@ -37,15 +38,19 @@ export class Progress {
         return this.#animate();
       case 'step-end':
         this.#steps.delete(keyOf(event));
+        if (this.#leftOut > 0)
+          this.#print(err.dim(`  ${plural(this.#leftOut, 'line')} left out: repoyoke logs ${event.task}`));
+        this.#leftOut = 0;
         if (!quiet)
           this.#print(
             `${event.ok ? err.green('✓') : err.red('✗')} ${this.#label(event)}  ${timing(event, prettyMs(event.ms))}`,
           );
         return;
       case 'agent':
+        if (quiet) return;
         // The log has it all, so what a slow reader has no time for need not pile up here.
-        if (!quiet && process.stderr.writableLength < MOST_UNWRITTEN)
-          this.#print(printable(event.text).replaceAll(/^/gm, err.dim(`  ${this.#owner(event.task)}│ `)));
+        if (process.stderr.writableLength >= MOST_UNWRITTEN) this.#leftOut++;
+        else this.#print(printable(event.text).replaceAll(/^/gm, err.dim(`  ${this.#owner(event.task)}│ `)));
         return;
       case 'task':
         this.#tasks.set(event.task, event.state);
@@ -80,8 +85,9 @@ export class Progress {
   #animate(): void {
     if (!this.#live || this.#timer) return;
     this.#timer = setInterval(async () => {
-      const { logUpdateStderr } = await import('log-update');
-      if (this.#live) (this.#redraw = logUpdateStderr)(this.#frame());
+      const { createLogUpdate } = await import('log-update');
+      // A hidden cursor would stay hidden after Ctrl-Z.
+      if (this.#live) (this.#redraw ??= createLogUpdate(process.stderr, { showCursor: true }))(this.#frame());
     }, FRAME_MS).unref();
   }
 

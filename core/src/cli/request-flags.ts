@@ -10,7 +10,10 @@ export const FLAGS = {
   provider: { flags: '--provider <name>', description: 'the agent to start' },
   model: { flags: '--model <name>', description: 'the model, as the provider spells it' },
   target: { flags: '--target <path>', description: 'a <repo>:<path> that the task must change', repeats: true },
-  timeout: { flags: '--timeout <time>', description: 'stop the agent after this long, such as 90s or 30m' },
+  timeout: {
+    flags: '--timeout <time>',
+    description: 'stop the agent or a validation after this long, such as 90s or 30m',
+  },
   repos: { flags: '--repos <names>', description: 'only these products, with commas between them', repeats: true },
   message: { flags: '-m, --message <text>', description: "the commit message; default: the prompt's first line" },
   noMerge: { flags: '--no-merge', description: 'stop after the commit' },

@@ -59,7 +59,9 @@ export function userPath(path: string, from: string, env: Environment): string {
 export function workingFolder(cwd = '.'): string {
   const folder = ifPresent(() => realpathSync.native(cwd));
   if (folder) return folder;
-  throw new RepoyokeError('usage', 'The working directory no longer exists, as after its task was removed.', {
+  const message =
+    cwd === '.' ? 'The working directory no longer exists, as after its task was removed.' : `${cwd} does not exist.`;
+  throw new RepoyokeError('usage', message, {
     hints: ["Change to your project's checkout."],
   });
 }

@@ -50,6 +50,8 @@ function explain({ keyword, params, parentSchema, data, message }: ErrorObject):
         .flat()
         .filter((type) => type !== 'null')
         .join(' or ')}.`;
+    case 'minItems':
+      return params.limit === 1 ? 'must not be empty.' : `${message}.`;
     case 'not':
     case 'pattern':
       return `${JSON.stringify(data)} is not allowed. ${parentSchema?.description ?? message}`;

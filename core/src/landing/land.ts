@@ -68,6 +68,7 @@ async function landWithRetries(task: OpenTask): Promise<LandingPlan[]> {
     const described = await mapConcurrently(plans, describePlan);
     const moves = stillCurrent(pending, due) ? pending : await buildMoves(task, plans);
     await mapConcurrently(moves, (move) => refuseIfInTheWay(task, planFor(plans, move), move.to));
+    task.throwIfInterrupted();
     writeJournal(task, moves);
     try {
       for (const move of moves) {

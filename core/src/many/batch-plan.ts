@@ -6,7 +6,7 @@ import { chooseProducts } from '../steps/plan-repos.ts';
 import { chooseProvider } from '../steps/provider.ts';
 import { checkRun } from '../steps/request.ts';
 import { taskIdProblem } from '../store/store.ts';
-import { didYouMean } from '../support/text.ts';
+import { cutShort, didYouMean } from '../support/text.ts';
 
 export const MOST_TASKS = 1000;
 
@@ -42,7 +42,7 @@ export async function planBatch(runtime: Runtime, tasks: BatchTask[]): Promise<P
     problems.push(...found.filter(Boolean).map((problem) => `${task.id}: ${problem}`));
   }
   const cycle = findCycle(planned);
-  if (cycle) problems.push(`These tasks need each other: ${cycle.join(' -> ')}.`);
+  if (cycle) problems.push(`These tasks need each other: ${cutShort(cycle.join(' -> '), 300)}.`);
   throwProblems(problems, ['Nothing was started. Mend the list and run it again.']);
   return planned;
 }

@@ -5,7 +5,9 @@ import type { Runtime } from '../runtime.ts';
 import { inspectRepo } from '../steps/source-repo.ts';
 import { chooseProducts } from '../steps/plan-repos.ts';
 import { checkRun } from '../steps/request.ts';
+import type { Store } from '../store/store.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
+import { changesStorage } from '../task/changes.ts';
 import { summarise } from './batch.ts';
 
 /** One ordinary task per provider, all from the same commits, each stopped before it would land. */
@@ -24,6 +26,13 @@ export async function runTrial(
     request: { ...options, provider, merge: false },
   }));
   for (const { task, request } of entrants) await checkRun(runtime, task, request);
+  const earlier = entrants.map(({ task }) => task).filter((task) => holdsChanges(runtime.store, task));
+  if (earlier.length > 0 && !options.resetWorktree) {
+    throw new RepoyokeError('refused', `An earlier trial left work in ${earlier.join(', ')}. Nothing was changed.`, {
+      reason: 'holds-work',
+      hints: ['repoyoke status', 'Merge the one that you want, or give --reset-worktree to try again.'],
+    });
+  }
   const configs = [...chooseProducts(runtime.config, options.repos ?? null), runtime.config.project];
   const repos = await mapConcurrently(configs, (config) => inspectRepo(runtime, config));
   const startFrom = new Map(repos.map(({ name, tip, tree }) => [name, { commit: tip, tree }]));
@@ -41,4 +50,9 @@ export async function runTrial(
     }),
   );
   return summarise(outcomes.map((outcome, position) => [entrants[position]!.task, outcome]));
+}
+
+function holdsChanges(store: Store, id: string): boolean {
+  const record = store.read(id);
+  return Boolean(record?.step && !record.released && changesStorage(store, id).read()?.length);
 }

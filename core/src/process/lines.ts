@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import { cutShort } from '../support/text.ts';
 
 /** An agent's event can hold a whole file, but memory must stay flat. */
 const LONGEST_LINE = 4 * 1024 * 1024;
@@ -31,7 +32,7 @@ export class Tail {
 
   add(line: string): void {
     // A slice would keep the whole line alive; its clone does not.
-    const kept = line.length > TAIL_LINE_LENGTH ? structuredClone(line.slice(0, TAIL_LINE_LENGTH)) : line;
+    const kept = line.length > TAIL_LINE_LENGTH ? structuredClone(cutShort(line, TAIL_LINE_LENGTH)) : line;
     if (this.#lines.push(kept) > TAIL_LINES) this.#lines.shift();
   }
 

@@ -29,6 +29,10 @@ export async function stopProcesses({ marker, pid }: ProcessTrace): Promise<void
   }
 }
 
+export function killProcesses({ marker, pid }: ProcessTrace): void {
+  for (const target of findProcesses(pid, `${MARKER_VARIABLE}=${marker}`)) signal(target, 'SIGKILL');
+}
+
 /** `stopProcesses` for a trace from a record, whose process id may be somebody else's by now. */
 export async function stopRecordedProcesses({ marker, pid, start }: ProcessTrace): Promise<void> {
   const stillOurs = pid !== undefined && start !== undefined && (await startTimeOf(pid)) === start;

@@ -4,8 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '../contract/agent.ts';
 import { findProgram } from './exec.ts';
 import { readLines } from './lines.ts';
-import { MARKER_VARIABLE, stopProcesses, type ProcessTrace } from './stop.ts';
+import { killProcesses, MARKER_VARIABLE, stopProcesses, type ProcessTrace } from './stop.ts';
 import { signal, startTimeOf } from './running.ts';
+import { closeChildEnds, openRealStreams } from './streams.ts';
 
 export interface Supervision {
   command: string;
@@ -34,6 +35,13 @@ export interface Ending {
 /** How long to wait for output that a process beyond our reach still holds open. */
 const DRAIN_MS = 2000;
 
+const supervised = new Set<ProcessTrace>();
+
+/** For a process that is about to end at once, and could not wait for its commands. */
+export function killSupervised(): void {
+  supervised.forEach(killProcesses);
+}
+
 /** Runs a command in its own process group, and resolves only once it and all that it started have ended. */
 export async function supervise(job: Supervision): Promise<Ending> {
   const { execa } = await import('execa');
@@ -42,6 +50,8 @@ export async function supervise(job: Supervision): Promise<Ending> {
   mkdirSync(dirname(job.log), { recursive: true });
   const log = openSync(job.log, 'a', 0o600);
   const program = job.command.includes('/') ? null : await findProgram(job.command, job.env);
+  const real = job.interactive ? undefined : await openRealStreams(job.log, job.input ?? '', job.env);
+  const feed = real ? { stdio: real.descriptors as never } : { input: job.input ?? '' };
   const child = execa(program ?? job.command, job.args, {
     cwd: job.cwd,
     env: { ...job.env, PWD: job.cwd, [MARKER_VARIABLE]: trace.marker },
@@ -49,18 +59,21 @@ export async function supervise(job: Supervision): Promise<Ending> {
     buffer: false,
     reject: false,
     // An interactive agent has to stay in the terminal's foreground group.
-    ...(job.interactive ? { stdio: 'inherit' } : { detached: true, input: job.input ?? '' }),
+    ...(job.interactive ? { stdio: 'inherit' } : { detached: true, ...feed }),
   });
+  closeChildEnds(real);
   if (child.pid === undefined) {
     closeSync(log);
+    for (const stream of [real?.stdout, real?.stderr]) stream?.destroy();
     return { exitCode: null, how: 'not-started', detail: (await child).originalMessage ?? 'it could not be started' };
   }
 
   trace.pid = child.pid;
+  supervised.add(trace);
   const exited = new Promise<[number | null, string | null]>((resolve) => child.once('exit', (...end) => resolve(end)));
   const stopped = whenToStop(job);
   const streams = (['stdout', 'stderr'] as const).flatMap((name) => {
-    const stream = child[name];
+    const stream = (real ?? child)[name];
     if (!stream) return [];
     stream.on('data', (text: string) => stopped.guard(() => appendFileSync(log, text)));
     return [{ stream, drained: readLines(stream, (line) => stopped.guard(() => job.onLine(line, name))) }];
@@ -75,6 +88,7 @@ export async function supervise(job: Supervision): Promise<Ending> {
   } finally {
     stopped.cancel();
     await stopProcesses(trace);
+    supervised.delete(trace);
     await Promise.race([Promise.all(streams.map(({ drained }) => drained)), sleep(DRAIN_MS, null, { ref: false })]);
     for (const { stream } of streams) stream.destroy();
     closeSync(log);

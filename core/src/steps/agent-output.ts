@@ -31,7 +31,11 @@ export class AgentOutput {
     if (!readLine && stream === 'stdout') this.#plainStdout.add(line);
     if (!readLine) return this.#show(line);
     try {
-      for (const event of readLine(line, stream) ?? []) this.#take(event);
+      const events = [readLine(line, stream) ?? []].flat();
+      // A line that is only shown again may be the CLI's one word on why it failed.
+      if (stream === 'stdout' && events.some((event) => event.type === 'progress' && event.text === line))
+        this.plain.add(line);
+      for (const event of events) this.#take(event);
     } catch (error) {
       this.#skip(error);
     }
@@ -55,12 +59,12 @@ export class AgentOutput {
         run.final_message = this.#cut(event.text, LONGEST_MESSAGE);
         return;
       case 'session':
-        if (run.session_id === event.id) return;
+        if (typeof event.id !== 'string' || run.session_id === event.id) return;
         run.session_id = event.id;
         this.#task.record.session = { provider: run.provider, id: event.id };
         return this.#task.save();
       case 'version':
-        run.version = event.version;
+        if (typeof event.version === 'string') run.version = event.version;
         return;
       case 'usage':
         for (const [key, amount] of Object.entries(event) as [keyof Usage, unknown][]) {

@@ -33,6 +33,17 @@ export async function watchNextRun(task: OpenTask): Promise<void> {
 export async function runGuards(task: OpenTask): Promise<void> {
   if (task.guarded) return;
   const { record } = task;
+  const absent = absentGuards(task);
+  if (absent.length > 0) {
+    throw new RepoyokeError(
+      'blocked',
+      `${task.id} was started with the guard ${listSome(absent)}, which is not loaded.`,
+      {
+        reason: 'plugin',
+        hints: ['Go on from the program that started it, or load a plugin of that name with --plugin.'],
+      },
+    );
+  }
   const ofState = (await task.eachRepo((repo) => askGuards(task, repo))).flat();
   if (ofState.length > 0) {
     // The snapshot is not taken, so what was found in the files before is not known to be gone.
@@ -68,6 +79,10 @@ export async function runGuards(task: OpenTask): Promise<void> {
   task.save();
 }
 
+export function absentGuards({ record }: OpenTask): string[] {
+  return record.object_guards.filter((name) => !record.guards.on.includes(name));
+}
+
 /** `runGuards`, as a step that people see. */
 export function showGuardsRunning(task: OpenTask): Promise<void> {
   return task.timed('check', undefined, () => runGuards(task), { isGood: () => task.record.findings.length === 0 });
@@ -81,6 +96,7 @@ export async function askGuards(task: OpenTask, repo: Worktree, subject?: TreeTo
   const changeAt = (path: RawPath): CountedChange | undefined =>
     (byPath ??= new Map(changes.map((change) => [change.rawPath, change]))).get(path);
 
+  let isOver = false;
   const check: CollectingCheck = {
     task,
     repo,
@@ -92,6 +108,7 @@ export async function askGuards(task: OpenTask, repo: Worktree, subject?: TreeTo
     merged: subject?.merged ?? false,
     stagedOnly: subject?.stagedOnly ?? [],
     collect(guard, input, crashed) {
+      if (isOver) return task.stopFor(reportedLate(guard));
       const finding = { ...toFinding(task, repo, guard, input, changeAt), ...(subject?.merged && { merged: true }) };
       if (crashed) finding.kind = 'crash';
       const key = `${guard}\0${finding.id}`;
@@ -100,6 +117,7 @@ export async function askGuards(task: OpenTask, repo: Worktree, subject?: TreeTo
     },
   };
   await task.hooks.checkProtected.promise(check as never);
+  isOver = true;
   return stillOpen(task, [...found.values()]);
 }
 
@@ -122,6 +140,13 @@ export function throwIfBlocked(task: OpenTask, { ignoreTargets = false } = {}): 
   const landed = task.record.repos.some((repo) => repo.landed) ? 'Nothing more has landed' : 'Nothing has landed';
   const message = `${id} is blocked by ${listSome(ids)}. ${landed}, and every worktree is as it was.`;
   throw new RepoyokeError('blocked', message, { hints });
+}
+
+function reportedLate(guard: string): RepoyokeError {
+  return new RepoyokeError('blocked', `Plugin "${guard}" called report() after its checkProtected tap had ended.`, {
+    reason: 'plugin',
+    hints: ['Have it use tapPromise, and await all that it starts.'],
+  });
 }
 
 function toFinding(

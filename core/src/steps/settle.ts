@@ -10,7 +10,7 @@ import { didYouMean, listSome, showCommand } from '../support/text.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import { spelledAsChange, TARGETS } from '../task/targets.ts';
 import type { Worktree } from '../task/worktree.ts';
-import { runGuards } from './guards.ts';
+import { absentGuards, runGuards } from './guards.ts';
 import { putBack } from './put-back.ts';
 
 export function refuseInsideAgent({ env }: Runtime, action: Decision['action']): void {
@@ -126,7 +126,7 @@ async function recheck(task: OpenTask, settled: string[]): Promise<void> {
   const settledIds = new Set(settled.map(spelledAsChange));
   record.findings = record.findings.filter(({ id }) => !settledIds.has(id));
   const merged = record.findings.filter((finding) => finding.merged);
-  await runGuards(task);
+  if (absentGuards(task).length === 0) await runGuards(task);
   record.findings.push(...merged.filter((finding) => !record.findings.includes(finding)));
   if (record.step !== 'agent') record.step = 'check';
 }

@@ -43,6 +43,8 @@ export interface TaskRecord {
   config_file: string | null;
   /** The `--plugin` flags that it was started with, so that a later command has the same guards. */
   plugin_flags: string[];
+  /** Guards that a library caller gave as objects. They cannot be loaded again, and must not drop out unnoticed. */
+  object_guards: string[];
   /** The products that were asked for; null for all. */
   products: string[] | null;
   /** By `run`, and not by a `prepare` whose worktrees a `run` is to use. */
@@ -107,6 +109,7 @@ export function newRecord(
     created_at: now,
     updated_at: now,
     plugin_flags: [],
+    object_guards: [],
     port: null,
     repos: [],
     step: 'prepare',

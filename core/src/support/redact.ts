@@ -1,6 +1,10 @@
+import { stripVTControlCharacters } from 'node:util';
+
 const HIDDEN = '[redacted]';
 const SECRET_NAME =
-  /token|secret|passw(or)?d|passphrase|credential|private|authorization|(^|_|api|access)key($|_)|(^|_)(auth|pass|pat)$/i;
+  /token|secret|passw(or)?d|passphrase|credential|private.?key|authorization|(^|_|api|access)key($|_)|(^|_)(auth|pass|pat)$/i;
+/** Such a name says where a secret is, not what. */
+const PLACE_NAME = /_(file|path|dir)$/i;
 const SHORTEST_SECRET = 8;
 /** `name=value`, `name: value`, `"name": "value"` and `--name value`, as arguments and headers have them. */
 const NAMED_VALUE =
@@ -24,11 +28,22 @@ export function secretsIn(value: unknown, name = ''): string[] {
   if (typeof value !== 'string') return [];
   const password = /:\/\/[^\s/:]*:([^\s/]+)@/.exec(value)?.[1] ?? '';
   const inside = Array.from(value.matchAll(NAMED_VALUE), ([, key, flag, text]) => [key ?? flag!, text!] as const);
-  const named = [[name, value] as const, ...inside].filter(([key]) => SECRET_NAME.test(key.replaceAll('-', '_')));
+  const named = [[name, value] as const, ...inside].filter(([key]) => isSecretName(key.replaceAll('-', '_')));
   return [password, ...named.map(([, text]) => text)].filter((secret) => secret.length >= SHORTEST_SECRET);
 }
 
+function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name) && !PLACE_NAME.test(name);
+}
+
 export function redact(text: string, secrets: readonly string[]): string {
+  // A colour code inside a secret would hide it here, and be stripped later.
+  const plain = stripVTControlCharacters(text);
+  const hidden = hideSecrets(plain, secrets);
+  return hidden === plain && plain !== text ? hideSecrets(text, secrets) : hidden;
+}
+
+function hideSecrets(text: string, secrets: readonly string[]): string {
   // A diff puts a sign before every line, so a secret of several lines is also hidden line by line.
   const pieces = secrets.flatMap((secret) => [secret, ...secret.split(/\r?\n/)]);
   const known = pieces.filter((piece) => piece.length >= SHORTEST_SECRET);

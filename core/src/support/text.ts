@@ -15,6 +15,11 @@ export function printableLine(text: string): string {
   return printable(text).replaceAll('\n', '\\n').replaceAll('\t', '\\t');
 }
 
+/** At most `length` characters. It never ends in part of a word, since part of a secret could no longer be redacted. */
+export function cutShort(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length).replace(/[\w+/=.-]{1,200}$/, '')}…` : text;
+}
+
 /** A command as a person could paste it. For display only: nothing runs this string. */
 export function showCommand(command: CommandSpec): string {
   if (typeof command === 'string') return command;

@@ -128,8 +128,11 @@ async function takeOver(task: OpenTask): Promise<void> {
   const { record, runtime } = task;
   await Promise.all(record.processes.map(stopRecordedProcesses));
   if (record.busy) record.setback ??= { kind: 'unexpected', reason: 'killed', message: 'A command died.', hints: [] };
+  const loaded = runtime.reports.filter(({ taps }) => taps.includes('checkProtected'));
+  const asObjects = loaded.filter(({ source }) => source === 'library').map(({ name }) => name);
+  record.object_guards = [...new Set([...record.object_guards, ...asObjects])];
   const guards = {
-    on: runtime.reports.filter(({ taps }) => taps.includes('checkProtected')).map(({ name }) => name),
+    on: loaded.map(({ name }) => name),
     off: runtime.reports.filter(({ enabled }) => !enabled).map(({ name }) => name),
   };
   // Once the work has landed, the record keeps saying which guards it passed.

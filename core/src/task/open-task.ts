@@ -47,6 +47,7 @@ export class OpenTask implements Task {
   hasNewMessage = false;
   /** The commits to start from, by repo, in place of the integration branches' tips. */
   startFrom: ReadonlyMap<string, Tip> | undefined;
+  #fault: RepoyokeError | undefined;
   #saved: string | undefined;
   #secrets: string[] | undefined;
 
@@ -177,8 +178,15 @@ export class OpenTask implements Task {
     return this.runtime.abort?.aborted === true || existsSync(releaseRequestFile(this.runtime.store, this.id));
   }
 
+  /** For a fault that shows outside any step. */
+  stopFor(fault: RepoyokeError): void {
+    this.#fault ??= fault;
+    this.warn(fault.message);
+  }
+
   /** Called between steps, where stopping leaves nothing half done. */
   throwIfInterrupted(): void {
+    if (this.#fault) throw this.#fault;
     if (!this.isInterrupted()) return;
     throw new RepoyokeError('unexpected', `${this.id} was interrupted. Its work is kept.`, {
       reason: 'interrupted',

@@ -10,6 +10,10 @@ import { showCommand } from '../support/text.ts';
 import type { OpenTask } from './open-task.ts';
 import type { Worktree } from './worktree.ts';
 
+const CONFINED_HINT =
+  'It ran in a sandbox, where only the worktrees and tool caches can be written, and .git cannot. ' +
+  'docs/providers.md, in the repoyoke package, says how to allow more.';
+
 /** Runs code that repoyoke does not control. While it runs, the record says how to stop it. */
 export async function superviseInTask(
   task: OpenTask,
@@ -50,17 +54,24 @@ export async function confine<Given extends Command>(
 export async function runInWorktree(
   task: OpenTask,
   repo: Worktree,
-  { command, shown, log }: { command: Command; shown: string; log: string },
+  { command, shown, log, timeoutMs }: { command: Command; shown: string; log: string; timeoutMs?: number },
 ): Promise<CommandRun> {
   const tail = new Tail();
   const started = performance.now();
-  const ending = await superviseInTask(task, command, { cwd: repo.path, log, onLine: (line) => tail.add(line) });
+  const ending = await superviseInTask(task, command, {
+    cwd: repo.path,
+    log,
+    timeoutMs,
+    onLine: (line) => tail.add(line),
+  });
   task.throwIfInterrupted();
-  if (ending.exitCode === null) tail.add(ending.detail);
+  if (ending.how === 'timeout')
+    tail.add(`It was stopped after ${timeoutMs! / 1000} s. A longer --timeout gives it more.`);
+  else if (ending.exitCode === null) tail.add(ending.detail);
   return {
     repo: repo.name,
     command: task.redact(shown),
-    passed: ending.exitCode === 0,
+    passed: ending.how === 'exited' && ending.exitCode === 0,
     exit_code: ending.exitCode,
     duration_ms: Math.round(performance.now() - started),
     confined: command.confined,
@@ -80,7 +91,7 @@ export function runConfined(
     const request = { purpose: 'validation' as const, cwd: repo.path, stateFolders: [], interactive: false };
     const command = await confine(task, { ...argvOf(spec), env, confined: false }, request);
     removeFile(log);
-    return runInWorktree(task, repo, { command, shown, log });
+    return runInWorktree(task, repo, { command, shown, log, timeoutMs: task.record.timeout_ms ?? undefined });
   };
   return task.timed(step, repo, run, { isGood: ({ passed }) => passed, command: task.redact(shown) });
 }
@@ -95,9 +106,11 @@ export function commandFailure(
   runs: CommandRun[],
 ): RepoyokeError {
   const what = { setup: 'Set-up', validation: 'A validation', hook: 'A commit hook', message: 'A commit hook' }[reason];
+  const hitWall = runs.some(({ confined, output }) => confined && /read-only file system|EROFS/i.test(output));
   return new RepoyokeError('command', runs.map((run) => describeFailure(what, run)).join('\n\n'), {
     reason,
     hints: [
+      ...(hitWall ? [CONFINED_HINT] : []),
       `The whole output is in ${runs[0]?.log}. The worktrees are kept.`,
       `repoyoke resume ${task.id}${reason === 'message' ? ' -m <message>' : ''}`,
     ],

@@ -27,7 +27,7 @@ const asModule = {
 };
 
 rmSync(DIST, { recursive: true, force: true });
-const plugins = [await precompiledValidators(asModule)];
+const validators = await precompiledValidators(asModule);
 await Promise.all([bundleLibrary(), bundleCommand()]);
 if (process.argv.includes('--types')) writeDeclarations();
 
@@ -37,14 +37,14 @@ async function bundleLibrary() {
     testing: 'plugins/preset/src/testing/index.ts',
     'provider-kit': 'plugins/provider-kit/src/index.ts',
   };
-  await build({ ...asModule, plugins, entryPoints, outdir: DIST, splitting: true });
+  await build({ ...asModule, plugins: [validators.library], entryPoints, outdir: DIST, splitting: true });
 }
 
 /** One function in ASCII, which bin.cjs compiles and calls. */
 async function bundleCommand() {
   const { outputFiles } = await build({
     ...common,
-    plugins,
+    plugins: [validators.command],
     entryPoints: ['plugins/preset/src/cli.ts'],
     format: 'cjs',
     write: false,

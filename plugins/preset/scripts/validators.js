@@ -9,25 +9,35 @@ const requireInCore = createRequire(join(ROOT, 'core/package.json'));
 
 const LIST_SCHEMAS = `
   import config from './core/config.schema.json';
+  import { callSchema } from './core/src/library-calls.ts';
   import { optionsSchemaOf } from './core/src/plugins/load.ts';
   import { builtins } from './plugins/preset/src/builtins.ts';
   export { AJV_OPTIONS } from './core/src/config/validate.ts';
   export const schemas = [config, ...builtins.map(optionsSchemaOf)];
+  export const librarySchemas = [callSchema()];
 `;
 
 /**
  * Replaces core's empty table of validators with the compiled ones of the config and the built-ins.
  * @param {import('esbuild').BuildOptions} options
- * @returns {Promise<import('esbuild').Plugin>}
+ * @returns {Promise<Record<'command' | 'library', import('esbuild').Plugin>>}
  */
 export async function precompiledValidators(options) {
   const outfile = join(DIST, 'schemas.js');
   await build({ ...options, stdin: { contents: LIST_SCHEMAS, resolveDir: ROOT }, outfile });
-  const { schemas, AJV_OPTIONS } = await import(pathToFileURL(outfile).href);
+  const { schemas, librarySchemas, AJV_OPTIONS } = await import(pathToFileURL(outfile).href);
   rmSync(outfile);
+  return { command: compile(schemas, AJV_OPTIONS), library: compile([...schemas, ...librarySchemas], AJV_OPTIONS) };
+}
 
+/**
+ * @param {object[]} schemas
+ * @param {object} ajvOptions
+ * @returns {import('esbuild').Plugin}
+ */
+function compile(schemas, ajvOptions) {
   const { Ajv } = requireInCore('ajv');
-  const ajv = new Ajv({ ...AJV_OPTIONS, code: { source: true, esm: true } });
+  const ajv = new Ajv({ ...ajvOptions, code: { source: true, esm: true } });
   const texts = [...new Set(schemas.map((schema) => JSON.stringify(schema)))];
   const names = texts.map((_, position) => `validator${position}`);
   texts.forEach((text, position) => ajv.addSchema(JSON.parse(text), names[position]));

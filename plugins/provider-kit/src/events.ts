@@ -1,3 +1,4 @@
+import { cutShort } from '@repoyoke/core';
 import type { AgentEvent, AgentFailure, Launch } from '@repoyoke/core';
 
 const FAILURE_BY_STATUS: Record<number, AgentFailure> = {
@@ -9,7 +10,10 @@ const FAILURE_BY_STATUS: Record<number, AgentFailure> = {
 
 /** For CLIs that give no status. Only the text of a failure is matched, never what the agent says or runs. */
 const FAILURE_BY_TEXT: [RegExp, AgentFailure][] = [
-  [/\b429\b|rate.?limit|usage limit|quota|too many requests|resource.exhausted/i, 'rate-limit'],
+  [
+    /\b429\b|rate.?limit|usage limit|hit your limit|(?<!disk )quota|too many requests|resource.exhausted/i,
+    'rate-limit',
+  ],
   [
     /\b40[13]\b|unauthori[sz]ed|authenticat|\b(log|sign)(ged|ed)?.?in\b|api.?key|missing environment variable/i,
     'login',
@@ -48,7 +52,7 @@ export function said(text: string | undefined): AgentEvent[] {
 export function toolCall(name: string, input?: Record<string, unknown>): string {
   const subject = TELLING_ARGUMENTS.map((key) => input?.[key]).find((value) => typeof value === 'string');
   const line = (subject ? `${name}: ${subject}` : name).replaceAll(/\s+/g, ' ');
-  return line.length > LONGEST_CALL ? `${line.slice(0, LONGEST_CALL)}…` : line;
+  return cutShort(line, LONGEST_CALL);
 }
 
 /** A reader for a CLI that prints a JSON object per line. Any other line is shown, unless `readText` knows it. */

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync } from 'node:fs';
-import { extname, join, sep } from 'node:path';
+import { join, sep } from 'node:path';
 import { configFolder, isInside, listFolder, realPath, userPath } from '@repoyoke/core';
 import type { Command, ConfineRequest, PluginContext } from '@repoyoke/core';
 import { homeFolder, ISOLATION_ARGS, offLimits, realWritable, toolCaches } from '@repoyoke/provider-kit';
@@ -26,9 +26,11 @@ const IGNORE_CTRL_C = ['-c', 'trap "" INT QUIT; exec "$@"', 'sh'];
 const RESTORE_CTRL_C = `for (const signal of ['SIGINT', 'SIGQUIT']) process.on(signal, () => {});
 process.exit(child_process.spawnSync(process.argv[1], process.argv.slice(2), { stdio: 'inherit' }).status ?? 1);`;
 
+const FILE_ENDING = /[^/]\.(jsonc?|jsonl|toml|ya?ml|ini|lock|log|txt|db|sqlite3?)$/;
+
 /** What is there can be mounted. A missing path is made as a folder, unless it looks like a file. */
 function present(path: string): string {
-  if (!existsSync(path) && !extname(path)) mkdirSync(path, { recursive: true, mode: 0o700 });
+  if (!existsSync(path) && !FILE_ENDING.test(path)) mkdirSync(path, { recursive: true, mode: 0o700 });
   return path;
 }
 
