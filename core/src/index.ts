@@ -22,6 +22,7 @@ export { listTree } from './git/listing.ts';
 export { diskPath, displayPath, isReachable, nulTerminated, parentsOf, rawPathOf } from './git/paths.ts';
 export { shortId } from './git/refs.ts';
 export { readGitConfig, settingOf } from './git/settings.ts';
+export { dirtyFilesOfSubmodule, OFFLINE } from './git/submodules.ts';
 export { countChanges, diffTrees, SUBMODULE_MODE, SYMLINK_MODE } from './git/trees.ts';
 export { isProcessAlive } from './process/running.ts';
 export { errorCode, ifPresent, isInside, listFolder, lstatIfPresent } from './support/files.ts';

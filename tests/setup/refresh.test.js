@@ -1,6 +1,3 @@
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
-import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
 import { failure, fixture } from '../support/fixture.js';
 import { servePackage } from './registry.js';
@@ -36,21 +33,41 @@ test('a dependency that lands meanwhile is installed, confined, before the valid
   expect(workspace.git('project', 'show', 'main:work.txt')).toBe('work');
 });
 
-test('an install of your own runs again only for a lockfile, and a failed one stops the landing until it passes', async () => {
-  const config = { setup: { install: 'test ! -e "$HOME/offline"' }, validate: ['true'] };
-  const workspace = fixture({ products: [], config });
+test('an install of your own runs again only for a lockfile; what it writes stays out, and its failure only warns', async () => {
+  const install = 'echo "$$" > local.cfg; test ! -e Gemfile.lock';
+  const workspace = fixture({ products: [], config: { setup: { install }, validate: ['true'] } });
   const { project } = await committedTask(workspace);
   workspace.commit('project', { 'notes.txt': '' });
   await project.sync('T-1');
   expect((await project.check('T-1')).setup).toHaveLength(1);
-
   workspace.commit('project', { 'Gemfile.lock': '' });
-  writeFiles(workspace.home, { offline: '' });
-  expect(await failure(project.merge('T-1'))).toMatchObject({ exitCode: 5, reason: 'setup' });
-  expect(workspace.git('project', 'ls-tree', '--name-only', 'main')).not.toContain('work.txt');
 
-  rmSync(join(workspace.home, 'offline'));
   const report = await project.resume('T-1');
-  expect(report.state).toBe('done');
-  expect(report.setup.map(({ passed }) => passed)).toEqual([true, false, true]);
+
+  expect(report).toMatchObject({ state: 'done', setup: [{ passed: true }, { passed: false }] });
+  expect(report.warnings).toContainEqual(expect.stringContaining('If a validation needs it'));
+  expect(workspace.git('project', 'ls-tree', '--name-only', 'main')).not.toContain('local.cfg');
+});
+
+test('validations never run against a stale submodule, and updating it is no work to keep', async () => {
+  const update = ['-c', 'protocol.file.allow=always', 'submodule', 'update', '--init'];
+  const config = { setup: { install: ['git', ...update] }, validate: ['cat lib/version'] };
+  const workspace = fixture({ products: [], config });
+  const { git, commit } = workspace;
+  git(workspace.root, 'init', '--quiet', 'lib');
+  commit('lib', { version: 'one' });
+  git('project', '-c', 'protocol.file.allow=always', 'submodule', 'add', workspace.repo('lib'), 'lib');
+  git('project', 'commit', '--message', 'Add lib');
+  const { project } = await committedTask(workspace);
+  commit('lib', { version: 'two' });
+  git('project', ...update, '--remote');
+  git('project', 'commit', '--all', '--message', 'Bump lib');
+
+  expect(await failure(project.resume('T-1'))).toMatchObject({
+    exitCode: 7,
+    message: expect.stringContaining('submodule lib'),
+  });
+  git(workspace.worktree('T-1', 'project'), ...update);
+
+  expect(await project.resume('T-1')).toMatchObject({ state: 'done', validations: [{ output: 'two' }] });
 });

@@ -60,9 +60,17 @@ export interface SetupRequest extends RepoRequest {
   wroteOnly(what: 'nothing' | 'ignored files'): void;
 }
 
-export interface RefreshRequest extends Omit<SetupRequest, 'wroteOnly'> {
+export interface RefreshRequest extends RepoRequest {
   /** The paths that the base has changed. */
   changed: string[];
+  /** As in set-up, but a failure is only a warning. */
+  run(command: CommandSpec, options?: RefreshOptions): Promise<void>;
+}
+
+export interface RefreshOptions {
+  env?: Record<string, string>;
+  /** Folders outside the task that it must be able to write. */
+  stateFolders?: string[];
 }
 
 export interface BaselineRequest extends RepoRequest {

@@ -56,6 +56,11 @@ export async function contains(git: Git, tip: string, commit: string): Promise<b
   return tip === commit || (await git.text(['rev-list', '--max-count=1', commit, `^${tip}`, '--'])) === '';
 }
 
+/** False for one that `git gc` has deleted. */
+export async function hasCommit(git: Git, commit: string): Promise<boolean> {
+  return (await git.text(['rev-list', '--ignore-missing', '--no-walk', commit, '--'])) !== '';
+}
+
 /** Merges two commits without touching any checkout. */
 export async function mergeTrees(git: Git, ours: string, theirs: string): Promise<MergeResult> {
   const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', ours, theirs];

@@ -33,7 +33,11 @@ export async function buildMoves(task: OpenTask, plans: RepoPlan[]): Promise<Mov
 async function buildMove(task: OpenTask, plan: RepoPlan, tree: string): Promise<Move> {
   const { repo, branch, commit: from, tip, action } = plan;
   let to = tip.commit;
-  if (action === 'squash') to = await writeCommit(task, repo, { tree, parents: [from], message: taskMessage(task) });
+  if (action === 'squash') {
+    const { reworded } = repo.record;
+    const message = reworded?.from === taskMessage(task) ? reworded.to : taskMessage(task);
+    to = await writeCommit(task, repo, { tree, parents: [from], message });
+  }
   if (action === 'merge') {
     const message = `Merge branch '${repo.branch}' into ${branch}\n\n${taskMessage(task)}`;
     to = await writeCommit(task, repo, { tree: plan.tree, parents: [from, tip.commit], message });

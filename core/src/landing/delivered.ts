@@ -1,5 +1,7 @@
-import { contains, holdsChangesOf, type Tip } from '../git/refs.ts';
+import { RepoyokeError } from '../errors.ts';
+import { contains, holdsChangesOf, shortId, type Tip } from '../git/refs.ts';
 import { writeCommit } from '../steps/write-commit.ts';
+import { showCommand } from '../support/text.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import type { Worktree } from '../task/worktree.ts';
 
@@ -30,5 +32,22 @@ export async function withSquashAsParent(task: OpenTask, repo: Worktree, target:
     tree: await repo.sourceGit.text(['rev-parse', `${target}^{tree}`]),
     parents: [target, squashed],
     message: 'Note what was squashed',
+  });
+}
+
+/** A merge would start from before the commit that landed, and so keep whatever the rewrite took out of it. */
+export async function refuseIfLandedWasRewritten(id: string, repo: Worktree, tip: Tip): Promise<void> {
+  const { sourceGit: git, record } = repo;
+  const { landed } = record;
+  if (!landed || repo.integration === 'branch') return;
+  if ((await contains(git, repo.base, landed.commit)) || (await contains(git, tip.commit, landed.tip))) return;
+  const commit = shortId(landed.tip);
+  throw new RepoyokeError('refused', `${repo.name}: ${commit} has landed, and has since been amended or reset away.`, {
+    reason: 'rewritten',
+    hints: [
+      'This keeps the files as they are, and lands the difference as a new commit:',
+      showCommand(['git', '-C', repo.path, 'reset', '--soft', commit]),
+      `repoyoke resume ${id}`,
+    ],
   });
 }

@@ -9,7 +9,7 @@ import { listSome } from '../support/text.ts';
 import { refuseIfRewritten } from '../task/base.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import { readDestination, type Destination } from './checkout.ts';
-import { isDelivered, lastLandedTip, withSquashAsParent } from './delivered.ts';
+import { isDelivered, lastLandedTip, refuseIfLandedWasRewritten, withSquashAsParent } from './delivered.ts';
 
 /** What one repo would get. Working it out changes nothing. */
 export interface RepoPlan extends Destination {
@@ -84,6 +84,7 @@ async function planRepo(task: OpenTask, destination: Destination, due: boolean):
   };
   if (!due) return { ...plan, action: 'nothing' };
   if (repo.integration === 'branch') return { ...plan, action: 'keep-branch' };
+  await refuseIfLandedWasRewritten(task.id, repo, tip);
   const action = repo.integration === 'squash' ? 'squash' : moved ? 'merge' : 'fast-forward';
   if (!moved) return { ...plan, action };
 

@@ -15,7 +15,7 @@ import { followBase, readIntegrationTip, refuseIfRewritten } from '../task/base.
 import type { OpenTask } from '../task/open-task.ts';
 import type { Worktree } from '../task/worktree.ts';
 import { fastForward, refuseIfInTheWay } from './checkout.ts';
-import { withSquashAsParent } from './delivered.ts';
+import { lastLandedTip, refuseIfLandedWasRewritten, withSquashAsParent } from './delivered.ts';
 import { reconcile } from './journal.ts';
 
 interface Incoming {
@@ -75,7 +75,9 @@ async function prepareMerge(task: OpenTask, repo: Worktree): Promise<Incoming | 
   if (target === repo.base || hasLanded) return undefined;
   const hasOwnCommits = tip.commit !== repo.base;
   if (hasOwnCommits) await refuseIfRewritten(task.id, repo, target);
-  if (hasOwnCommits && (await contains(repo.git, tip.commit, target))) return undefined;
+  if (await lastLandedTip(repo, target)) await refuseIfLandedWasRewritten(task.id, repo, tip);
+  // As when a person has merged the task's branch by hand.
+  if (hasOwnCommits && (await contains(repo.git, tip.commit, target))) return void (repo.record.base = target);
   const theirs = await withSquashAsParent(task, repo, target);
   const mustMerge = hasOwnCommits && !(await contains(repo.git, theirs, tip.commit));
   const merged = mustMerge ? await mergeTrees(repo.sourceGit, tip.commit, theirs) : undefined;

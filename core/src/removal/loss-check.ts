@@ -1,5 +1,4 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Listing, RawPath } from '../contract/git.ts';
 import { messageOf } from '../errors.ts';
 import { readReflog } from '../git/git-folders.ts';
@@ -8,10 +7,11 @@ import { diskPath, displayPath, parentsOf, rawPathOf } from '../git/paths.ts';
 import { upstreamHoldsChangesOf, type Tip } from '../git/refs.ts';
 import { SUBMODULE_MODE } from '../git/trees.ts';
 import { isDelivered } from '../landing/delivered.ts';
-import { listFolder, lstatIfPresent, statSignature } from '../support/files.ts';
+import { lstatIfPresent, statSignature } from '../support/files.ts';
 import { listSome } from '../support/text.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import type { Worktree } from '../task/worktree.ts';
+import { isCleanSubmodule, submodulesWithOwnCommits } from './submodules.ts';
 
 const LARGEST_HAND_MADE = 1024 * 1024;
 
@@ -40,7 +40,7 @@ export function assessTask(task: OpenTask, { keepBranches }: { keepBranches: boo
   return task.eachRepo((repo) => {
     repo.forgetHead();
     repo.forgetFiles();
-    return assess(repo, keepBranches);
+    return assess(task, repo, keepBranches);
   });
 }
 
@@ -48,7 +48,7 @@ export function describeWork(holdings: Holdings[]): string[] {
   return holdings.flatMap(({ repo, work }) => work.map((reason) => `${repo.name}: ${reason}`));
 }
 
-async function assess(repo: Worktree, keepBranches: boolean): Promise<Holdings> {
+async function assess(task: OpenTask, repo: Worktree, keepBranches: boolean): Promise<Holdings> {
   const holdings: Holdings = {
     repo,
     work: [],
@@ -72,10 +72,12 @@ async function assess(repo: Worktree, keepBranches: boolean): Promise<Holdings> 
   if (repo.isPresent() && !repo.isLinked())
     holdings.work.push(`${repo.path} is no longer the worktree that git registered`);
   if (repo.isUsable()) {
-    await assessFiles(holdings, target).catch((error) =>
+    await assessFiles(task, holdings, target).catch((error) =>
       holdings.work.push(`it could not be read: ${messageOf(error)}`),
     );
   }
+  for (const name of repo.isRegistered() ? await submodulesWithOwnCommits(repo) : [])
+    holdings.work.push(`the submodule ${name} has commits that exist nowhere else`);
   holdings.strays.push(...(await strayCommits(repo, tip?.commit, target)));
   return holdings;
 }
@@ -97,7 +99,7 @@ async function assessBranch(
     holdings.work.push(`${repo.branch} has commits that ${repo.integrationBranch} lacks`);
 }
 
-async function assessFiles(holdings: Holdings, target: string | undefined): Promise<void> {
+async function assessFiles(task: OpenTask, holdings: Holdings, target: string | undefined): Promise<void> {
   const { repo, work, strays } = holdings;
   const names = (paths: RawPath[]): string => listSome(paths.map(displayPath));
   const operation = repo.operation();
@@ -122,17 +124,19 @@ async function assessFiles(holdings: Holdings, target: string | undefined): Prom
   const inSnapshot = new Set((await repo.history.diff(stagedTree, tree)).map(({ rawPath }) => rawPath));
   const isNew = (path: RawPath): boolean =>
     !inSnapshot.has(path) && fromSetup[path] !== statSignature(diskPath(repo.path, path));
-  const inSubmodule = (path: RawPath): boolean =>
-    parentsOf(path).some((parent) => tracked.get(parent)?.mode === SUBMODULE_MODE);
+  const submoduleOf = (path: RawPath): RawPath | undefined =>
+    parentsOf(path).find((parent) => tracked.get(parent)?.mode === SUBMODULE_MODE);
   const unseen = [...untracked, ...nestedGit].filter(isNew);
-  holdings.leftovers = unseen.filter((path) => !inSubmodule(path));
+  holdings.leftovers = unseen.filter((path) => !submoduleOf(path));
   holdings.doubtful = untracked.filter(
     (path) => !inSnapshot.has(path) && !isNew(path) && mayBeHandMade(repo, tracked, path),
   );
-  const ofSubmodules = unseen.filter(inSubmodule);
-  if (ofSubmodules.length > 0) work.push(`files in a submodule's folder: ${names(ofSubmodules)}`);
-  for (const name of await submodulesWithOwnCommits(repo))
-    work.push(`the submodule ${name} has commits that exist nowhere else`);
+  for (const folder of new Set(unseen.flatMap((path) => submoduleOf(path) ?? []))) {
+    const files = unseen.filter((path) => path.startsWith(`${folder}/`));
+    // As after an update. They are saved all the same, since flags and ignore rules there may hide work.
+    if (await isCleanSubmodule(task, repo, folder)) holdings.fromSetup = [...holdings.fromSetup, ...files];
+    else work.push(`files in a submodule's folder: ${names(files)}`);
+  }
 }
 
 /** A small file beside tracked ones, such as `.env`, unless the user's checkout has the same. */
@@ -146,21 +150,12 @@ function mayBeHandMade(repo: Worktree, tracked: Listing, path: RawPath): boolean
   return here !== undefined && !inCheckout?.equals(here);
 }
 
-/** A worktree's submodules keep their repositories in its git folder, which goes with it. */
-async function submodulesWithOwnCommits(repo: Worktree, name = ''): Promise<string[]> {
-  const gitDir = join(repo.gitDir, 'modules', name);
-  const isRepository = name !== '' && existsSync(join(gitDir, 'HEAD'));
-  const below = isRepository ? ['modules'] : listFolder(gitDir);
-  const nested = (await Promise.all(below.map((inner) => submodulesWithOwnCommits(repo, join(name, inner))))).flat();
-  if (!isRepository) return nested;
-  const own = await repo.git.text(['rev-list', '--max-count=1', '--all', '--not', '--remotes', '--tags'], {
-    env: { GIT_DIR: gitDir },
-  });
-  return own ? [name, ...nested] : nested;
-}
-
 /** Commits that HEAD has been on, as before an amend or a reset, and that no branch would keep. */
-async function strayCommits(repo: Worktree, tip: string | undefined, target: string | undefined): Promise<string[]> {
+export async function strayCommits(
+  repo: Worktree,
+  tip: string | undefined,
+  target: string | undefined,
+): Promise<string[]> {
   if (!repo.isRegistered()) return [];
   const input = [...new Set(await visitedCommits(repo))]
     .filter((id) => id && id !== tip && id !== repo.base)

@@ -10,7 +10,8 @@ import type { TaskRecord } from '../store/record.ts';
 import { STATE_FOLDER } from '../store/store.ts';
 import { emptyTrash } from '../store/trash.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
-import { isInside, listFolder, lstatIfPresent, removeIfEmpty } from '../support/files.ts';
+import { isInside, listFolder, lstatIfPresent, readIfPresent, removeIfEmpty } from '../support/files.ts';
+import { showCommand } from '../support/text.ts';
 import { changesStorage } from '../task/changes.ts';
 import { BRANCH_PREFIX } from '../task/worktree.ts';
 import { dropRescue, listRescues, RESCUE_DAYS, rescueFolder } from './rescue.ts';
@@ -31,9 +32,7 @@ export async function prune(runtime: Runtime, { dryRun = false, lost = false } =
   const { config, store } = runtime;
   store.checkOwner(config.project.source);
   const repos = await mapConcurrently([...config.repos, config.project], (repo) => inspectRepo(runtime, repo));
-  const lostWorktrees = repos.flatMap((repo) => findLostWorktrees(runtime, repo).map((path) => ({ repo, path })));
-  if (lost && !dryRun)
-    for (const { repo, path } of lostWorktrees) await forgetWorktree({ ...repo, sourceGit: repo.git }, path);
+  const lostWorktrees = (await mapConcurrently(repos, (repo) => pruneLost(runtime, repo, lost && !dryRun))).flat();
   const orphans = (await mapConcurrently(repos, (repo) => findOrphans(runtime, repo))).flat();
   const stillWanted = new Set(orphans.filter(({ merged, onlyRecords }) => !merged && !onlyRecords).map(({ id }) => id));
   const spent = orphans.filter(({ id, merged, onlyRecords }) => merged || (onlyRecords && !stillWanted.has(id)));
@@ -55,7 +54,7 @@ export async function prune(runtime: Runtime, { dryRun = false, lost = false } =
     stray_folders: listFolder(store.base)
       .filter((name) => name !== STATE_FOLDER && finishedRecord(runtime, name) !== 'live')
       .map((name) => join(store.base, name)),
-    lost_worktrees: lostWorktrees.map(({ repo, path }) => ({ repo: repo.name, path })),
+    lost_worktrees: lostWorktrees,
     expired: await expireRescues(runtime, dryRun),
   };
   if (!dryRun) await emptyTrash(store, { all: true });
@@ -63,12 +62,28 @@ export async function prune(runtime: Runtime, { dryRun = false, lost = false } =
 }
 
 /** They are forgotten only on request: a base on a disk that is away looks just the same. */
-function findLostWorktrees(runtime: Runtime, { commonDir }: InspectedRepo): string[] {
+async function pruneLost(
+  runtime: Runtime,
+  repo: InspectedRepo,
+  forget: boolean,
+): Promise<PruneReport['lost_worktrees']> {
   const { base } = runtime.store;
-  return linkedGitFolders(commonDir)
-    .flatMap((gitDir) => worktreeOf(gitDir) ?? [])
-    .filter((path) => isInside(path, base) && !lstatIfPresent(path))
-    .filter((path) => finishedRecord(runtime, relative(base, path).split('/')[0]!) !== 'live');
+  const found: PruneReport['lost_worktrees'] = [];
+  for (const gitDir of linkedGitFolders(repo.commonDir)) {
+    const path = worktreeOf(gitDir);
+    if (!path || !isInside(path, base) || lstatIfPresent(path)) continue;
+    if (finishedRecord(runtime, relative(base, path).split('/')[0]!) === 'live') continue;
+    const isDetached = !readIfPresent(join(gitDir, 'HEAD'))?.startsWith('ref:');
+    if (isDetached || lstatIfPresent(join(gitDir, 'modules'))) {
+      const command = showCommand(['git', '-C', repo.source, 'worktree', 'remove', '--force', '--force', path]);
+      const text = `${path} is gone, but ${gitDir} may hold commits that no branch has. To drop them: ${command}`;
+      runtime.emit({ type: 'warning', text });
+      continue;
+    }
+    if (forget) await forgetWorktree({ ...repo, sourceGit: repo.git }, path);
+    found.push({ repo: repo.name, path });
+  }
+  return found;
 }
 
 async function findOrphans(runtime: Runtime, repo: InspectedRepo): Promise<Orphan[]> {

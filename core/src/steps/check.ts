@@ -1,5 +1,5 @@
 import type { Step } from '../contract/report.ts';
-import { isRepoyokeError, RepoyokeError } from '../errors.ts';
+import { RepoyokeError } from '../errors.ts';
 import { listSome } from '../support/text.ts';
 import { describeChanges } from '../task/changes.ts';
 import type { OpenTask } from '../task/open-task.ts';
@@ -26,11 +26,7 @@ async function validateUntilSettled(task: OpenTask): Promise<void> {
   let rewritten: string[] = [];
   for (let round = 1; ; round++) {
     const before = new Map(task.repos.map((repo) => [repo, repo.record.tree!]));
-    const failed = await runValidations(task).catch(async (error: unknown) => {
-      // Otherwise what a person does next would count as that command's doing.
-      if (isRepoyokeError(error) && error.kind === 'command') await guard(task);
-      throw error;
-    });
+    const failed = await runValidations(task);
     await guard(task);
     if (failed.length > 0) throw commandFailure(task, 'validation', failed);
     const changed = (

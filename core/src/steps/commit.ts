@@ -17,7 +17,10 @@ export async function commit(task: OpenTask, verify: (task: OpenTask) => Promise
   const messages = new Map<Worktree, string>();
   for (const repo of task.repos) {
     if (!(await isUncommitted(repo))) continue;
-    messages.set(repo, await runCommitHooks(task, repo, messageFor(task, repo)));
+    const from = messageFor(task, repo);
+    const to = await runCommitHooks(task, repo, from);
+    messages.set(repo, to);
+    if (from !== to && from === taskMessage(task)) repo.record.reworded = { from, to };
     // What one repo's hook planted must not run as the next repo's hook.
     if (!task.guarded) await verify(task);
   }

@@ -6,9 +6,11 @@ import { listTree } from '../git/listing.ts';
 import { updateRefs } from '../git/refs.ts';
 import { hasOwnFilters } from '../git/settings.ts';
 import { addWorktree, forgetWorktree } from '../git/worktrees.ts';
+import { strayCommits } from '../removal/loss-check.ts';
 import { Rescue } from '../removal/rescue.ts';
+import { submodulesWithOwnCommits } from '../removal/submodules.ts';
 import { trash } from '../store/trash.ts';
-import { movePath } from '../support/files.ts';
+import { copyTree, movePath } from '../support/files.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import type { Worktree } from '../task/worktree.ts';
 import type { PlannedRepo } from './plan-repos.ts';
@@ -84,7 +86,14 @@ export async function undoWorktree(task: OpenTask, repo: Worktree): Promise<void
 
 /** A half-made worktree is rescued, not deleted: someone may have worked in it since the crash. */
 async function clearAway(task: OpenTask, repo: Worktree): Promise<void> {
-  if (repo.contents().length > 0) movePath(repo.path, new Rescue(task).placeFor('files', repo.name));
+  const rescue = new Rescue(task);
+  // Git's folder for it goes too, and may be all that holds a commit.
+  await rescue.pin(repo, await strayCommits(repo, undefined, undefined));
+  if (repo.isRegistered() && (await submodulesWithOwnCommits(repo)).length > 0) {
+    copyTree(join(repo.gitDir, 'modules'), rescue.placeFor('git', repo.name));
+    task.warn(`Submodules of ${repo.name} had commits of their own, now kept in ${rescue.placeFor('git', repo.name)}.`);
+  }
+  if (repo.contents().length > 0) movePath(repo.path, rescue.placeFor('files', repo.name));
   else trash(task.runtime.store, repo.path);
   await forgetWorktree(repo, repo.path);
 }

@@ -7,7 +7,7 @@ import { trustIn } from '../git/settings.ts';
 import type { CollectingCheck } from '../plugins/hooks.ts';
 import { listSome, showCommand } from '../support/text.ts';
 import { followBase } from '../task/base.ts';
-import { changesStorage, describeChanges } from '../task/changes.ts';
+import { changesStorage, changesToReport, describeChanges } from '../task/changes.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import { checkTargets, TARGETS } from '../task/targets.ts';
 import type { Worktree } from '../task/worktree.ts';
@@ -69,7 +69,7 @@ export async function runGuards(task: OpenTask): Promise<void> {
       stagedOnly: repo.operation() ? [] : stagedOnly,
       merged: false,
     });
-    return { changes: describeChanges(repo, changes), findings };
+    return { changes: describeChanges(repo, await changesToReport(repo, changes)), findings };
   });
   const changes = [...checked.slice(-1), ...checked.slice(0, -1)].flatMap((repo) => repo.changes);
   changesStorage(task.runtime.store, task.id).write(changes);

@@ -11,6 +11,12 @@ import type { AfterSetup, Worktree } from '../task/worktree.ts';
 export async function noteStart(repo: Worktree): Promise<void> {
   const known = repo.afterSetup.read();
   if (known?.start) return repo.afterSetup.write({ ...known, start: { ...known.start, killed: true } });
+  await noteFreshStart(repo);
+}
+
+/** For a worktree that may have been worked in since any such kill. */
+export async function noteFreshStart(repo: Worktree): Promise<void> {
+  const known = repo.afterSetup.read();
   const tree = known ? (await repo.snapshots.take()).tree : (await repo.tip()).tree;
   const untracked = known ? await untrackedSignatures(repo) : {};
   repo.afterSetup.write({ changes: {}, untracked: {}, ...known, start: { tree, untracked, killed: false } });

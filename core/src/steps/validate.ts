@@ -3,7 +3,7 @@ import type { CommandRun } from '../contract/report.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import { runConfined } from '../task/run-command.ts';
 import { watchNextRun } from './guards.ts';
-import { refreshSetup } from './refresh.ts';
+import { refreshSetup, refuseStaleSubmodules } from './refresh.ts';
 
 export function hasValidations(task: OpenTask): boolean {
   return task.repos.some(({ validate }) => validate.length > 0);
@@ -19,6 +19,7 @@ export function validationKey(task: OpenTask): string {
 export async function runValidations(task: OpenTask): Promise<CommandRun[]> {
   const { record } = task;
   Object.assign(record, { validations: [], validated: null });
+  await task.eachRepo((repo) => refuseStaleSubmodules(task, repo));
   await watchNextRun(task);
   try {
     for (const repo of task.repos) await refreshSetup(task, repo);

@@ -32,6 +32,10 @@ export interface RepoRecord {
   /** The git settings that name programs, as of the last passed check. */
   trust: Trust;
   tree: string | null;
+  /** What the repo's commit hooks made of the task's message, for a squash to use. */
+  reworded?: { from: string; to: string };
+  /** What is reported once the base has taken the task's own landing in, and no difference from it is left. */
+  absorbed?: { base: string; tree: string };
   /** `tip` is the task's commit that `commit` delivered. */
   landed: { commit: string; onto: string; tip: string; since?: string } | null;
 }

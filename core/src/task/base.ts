@@ -1,6 +1,6 @@
 import { RepoyokeError } from '../errors.ts';
 import { mergeHeadsIn } from '../git/git-folders.ts';
-import { contains, shortId } from '../git/refs.ts';
+import { contains, hasCommit, shortId } from '../git/refs.ts';
 import type { Worktree } from './worktree.ts';
 
 /** The base moves when the branch takes in its integration branch, by `sync` or by a person's own merge or rebase. */
@@ -14,7 +14,10 @@ export async function followBase(repo: Worktree): Promise<void> {
   const shared = await git.text(['merge-base', target, ...heads]);
   // A base that the user dropped stays on record for as long as the task has it, so that a landing can refuse.
   const dropped =
-    shared !== repo.base && !(await contains(git, target, repo.base)) && (await contains(git, commit, repo.base));
+    shared !== repo.base &&
+    (await hasCommit(git, repo.base)) &&
+    !(await contains(git, target, repo.base)) &&
+    (await contains(git, commit, repo.base));
   Object.assign(record, { base: dropped ? repo.base : shared, base_for: heads.join(' ') });
 }
 

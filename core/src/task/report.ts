@@ -18,15 +18,15 @@ export function reportOf(store: Store, record: TaskRecord, { running = false } =
     updated_at: record.updated_at,
     provider: record.provider,
     port: record.port,
-    repos: repos.map(({ name, path, source, integration_branch, integration, base, tree, landed }) => ({
+    repos: repos.map(({ name, path, source, integration_branch, integration, base, tree, landed, absorbed }) => ({
       name,
       path,
       source,
       branch: BRANCH_PREFIX + id,
       integration_branch,
       integration,
-      base,
-      tree,
+      base: absorbed?.base ?? base,
+      tree: absorbed?.tree ?? tree,
       landed: landed?.commit ?? null,
       landed_onto: landed?.onto ?? null,
       landed_since: landed?.since ?? null,

@@ -142,7 +142,9 @@ export class Snapshots {
     const { git, history, seedIndex } = this.#source;
     if (!tree) return listIndex(git, seedIndex);
     this.#listed ??= { tree, entries: await listIndex(git, seedIndex) };
-    return this.#listed.entries.with(await history.diff(this.#listed.tree, tree));
+    // After a person's rebase, `git gc` may have deleted the tree that was listed.
+    const changes = await history.diff(this.#listed.tree, tree).catch(() => undefined);
+    return changes ? this.#listed.entries.with(changes) : listIndex(git, seedIndex);
   }
 
   /** False when git found nothing to add or remove. */

@@ -156,7 +156,7 @@ export class Worktree implements TaskRepo {
       : ['is missing', `repoyoke prepare ${id}`];
     throw new RepoyokeError('refused', `The worktree of ${this.name} at ${this.path} ${problem}.`, {
       reason: 'worktree',
-      hints: [mend, `repoyoke remove ${id} --force`],
+      hints: [...(this.isPresent() && !existsSync(this.gitDir) ? [] : [mend]), `repoyoke remove ${id} --force`],
     });
   }
 

@@ -1,11 +1,18 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { diskPath, displayPath, listSome, parentsOf, shortId, statSignature, SUBMODULE_MODE } from '@repoyoke/core';
+import {
+  dirtyFilesOfSubmodule,
+  diskPath,
+  displayPath,
+  listSome,
+  OFFLINE,
+  parentsOf,
+  shortId,
+  statSignature,
+  SUBMODULE_MODE,
+} from '@repoyoke/core';
 import type { CheckRequest, FindingInput, Git, PluginContext, RawPath, TaskRepo } from '@repoyoke/core';
 import { digest } from './memory.ts';
-
-/** In a partial clone, a missing object would start a fetch, with whatever program the config names. */
-const OFFLINE = { env: { GIT_ALLOW_PROTOCOL: 'none' } };
 
 /** A gitlink lands without its files, so its commit has to exist somewhere that outlives the task. */
 export async function checkGitlinks({ repo, changes, report }: CheckRequest, context: PluginContext): Promise<void> {
@@ -35,7 +42,7 @@ export async function workInSubmodules(repo: TaskRepo, context: PluginContext): 
     if (mode !== SUBMODULE_MODE) continue;
     const git = nestedGit.includes(`${folder}/.git`) ? gitIn(repo.path, folder, context) : undefined;
     const files = git
-      ? (await dirtyFiles(git)).map((path) => `${folder}/${path}`)
+      ? (await dirtyFilesOfSubmodule(git)).map((path) => `${folder}/${path}`)
       : untracked.filter((path) => parentsOf(path).includes(folder));
     const head = git
       ? (await git.attempt(['rev-parse', '--verify', '--quiet', 'HEAD'], OFFLINE)).stdout.toString().trim()
@@ -63,21 +70,4 @@ async function outlivesTask(repo: TaskRepo, folder: RawPath, commit: string, con
 function gitIn(root: string, folder: RawPath, context: PluginContext): Git | undefined {
   const path = join(root, displayPath(folder));
   return existsSync(join(path, '.git')) ? context.git(path) : undefined;
-}
-
-/** The submodule's config is the agent's to write and has no baseline, so none of its own filters may run. */
-async function dirtyFiles(git: Git): Promise<RawPath[]> {
-  const fields = await git.fields(['config', '--list', '--includes', '--show-scope', '--name-only', '-z']);
-  const filters = fields
-    .filter((key, at) => /^(?:filter|lfs\.extension)\./.test(key) && ['local', 'worktree'].includes(fields[at - 1]!))
-    .map(displayPath);
-  if (filters.some((key) => key.includes('\ufffd'))) throw new Error('A filter in a submodule cannot be switched off');
-  const status = await git.fields(
-    ['status', '--porcelain', '-z', '--no-renames', '-uall', '--ignore-submodules=dirty'],
-    {
-      ...OFFLINE,
-      config: Object.fromEntries(filters.map((key) => [key, ''])),
-    },
-  );
-  return status.map((entry) => entry.slice(3));
 }
