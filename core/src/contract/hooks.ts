@@ -64,13 +64,7 @@ export interface RefreshRequest extends RepoRequest {
   /** The paths that the base has changed. */
   changed: string[];
   /** As in set-up, but a failure is only a warning. */
-  run(command: CommandSpec, options?: RefreshOptions): Promise<void>;
-}
-
-export interface RefreshOptions {
-  env?: Record<string, string>;
-  /** Folders outside the task that it must be able to write. */
-  stateFolders?: string[];
+  run: SetupRequest['run'];
 }
 
 export interface BaselineRequest extends RepoRequest {

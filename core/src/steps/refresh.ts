@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import type { Environment } from '../contract/agent.ts';
 import type { CommandSpec } from '../contract/config.ts';
-import type { RefreshOptions } from '../contract/hooks.ts';
 import { RepoyokeError } from '../errors.ts';
 import { gitFolderOf } from '../git/git-folders.ts';
 import { displayPath } from '../git/paths.ts';
@@ -43,7 +43,7 @@ export async function refreshSetup(task: OpenTask, repo: Worktree): Promise<void
     task,
     repo,
     changed: changed.map(displayPath),
-    run: (spec, options) => runAsSetup(task, repo, spec, options),
+    run: (spec, options) => runAsSetup(task, repo, spec, options?.env),
   });
   repo.record.set_up_for = repo.base;
 }
@@ -52,10 +52,10 @@ export async function refreshSetup(task: OpenTask, repo: Worktree): Promise<void
  * The worktree now holds the agent's code, so the command is confined and guarded as a validation is. One that needs
  * more than that could never pass, so a failure is left for the validations to judge.
  */
-async function runAsSetup(task: OpenTask, repo: Worktree, spec: CommandSpec, options?: RefreshOptions): Promise<void> {
+async function runAsSetup(task: OpenTask, repo: Worktree, spec: CommandSpec, env?: Environment): Promise<void> {
   await noteFreshStart(repo);
   const log = task.logFile(`refresh-${repo.name}`);
-  const run = await runConfined(task, repo, { ...options, step: 'setup', spec, log }).finally(() => repo.forget());
+  const run = await runConfined(task, repo, { step: 'setup', spec, log, env }).finally(() => repo.forget());
   task.record.setup.push(run);
   await noteUntracked(repo);
   await noteChanges(task, repo, true);

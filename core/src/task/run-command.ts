@@ -1,6 +1,5 @@
-import type { Command, ConfineRequest } from '../contract/agent.ts';
+import type { Command, ConfineRequest, Environment } from '../contract/agent.ts';
 import type { CommandSpec } from '../contract/config.ts';
-import type { RefreshOptions } from '../contract/hooks.ts';
 import type { CommandRun } from '../contract/report.ts';
 import { RepoyokeError } from '../errors.ts';
 import { argvOf } from '../process/exec.ts';
@@ -85,11 +84,11 @@ export async function runInWorktree(
 export function runConfined(
   task: OpenTask,
   repo: Worktree,
-  { step, spec, log, env = {}, stateFolders = [] }: { step: string; spec: CommandSpec; log: string } & RefreshOptions,
+  { step, spec, log, env = {} }: { step: string; spec: CommandSpec; log: string; env?: Environment },
 ): Promise<CommandRun> {
   const shown = showCommand(spec);
   const run = async (): Promise<CommandRun> => {
-    const request = { purpose: 'validation' as const, cwd: repo.path, stateFolders, interactive: false };
+    const request = { purpose: 'validation' as const, cwd: repo.path, stateFolders: [], interactive: false };
     const command = await confine(task, { ...argvOf(spec), env, confined: false }, request);
     removeFile(log);
     return runInWorktree(task, repo, { command, shown, log, timeoutMs: task.record.timeout_ms ?? undefined });

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { RepoyokeError } from '@repoyoke/core';
-import type { CommandSpec, PluginContext, RefreshRequest, SetupRequest, Task } from '@repoyoke/core';
+import type { CommandSpec, PluginContext, RefreshRequest, RepoRequest, SetupRequest } from '@repoyoke/core';
 import { copyIncludedFiles } from './include.ts';
 import { detectInstallers } from './installers.ts';
 import type { KeptDependencies } from './kept/dependencies.ts';
@@ -27,7 +27,7 @@ export async function setUp(
   let sourcesAlone = true;
   const run = async (command: CommandSpec): Promise<void> => {
     sourcesAlone = false;
-    await request.run(command, { env: withoutHookInstalls(task, join(task.stateFolder, 'setup-hooks', repo.name)) });
+    await request.run(command, { env: withoutHookInstalls(request) });
   };
   const runDetected = async (command: [string, ...string[]]): Promise<void> => {
     if (!(await context.which(command[0]))) throw missingProgram(command[0], request);
@@ -50,24 +50,23 @@ export async function setUp(
 
 /** Installs again if the base has brought another lockfile. The build is left to the validations, as after any edit. */
 export async function refresh(request: RefreshRequest): Promise<void> {
-  const { task, repo, changed } = request;
+  const { repo, changed } = request;
   const { install } = repo.setup;
   if (!install || !changed.some((path) => LOCKFILE.test(path))) return;
   const { node, others } = detectInstallers(repo.path, install === true ? readManifest(repo) : undefined);
   const outdated = [...(node ? [node] : []), ...others].filter(({ lockfiles }) =>
     lockfiles.some((name) => changed.includes(name)),
   );
-  for (const command of install === true ? outdated.map((installer) => installer.command) : [install]) {
-    const hooks = task.makeTempFolder();
-    await request.run(command, { env: withoutHookInstalls(task, hooks), stateFolders: [hooks] });
-  }
+  for (const command of install === true ? outdated.map((installer) => installer.command) : [install])
+    await request.run(command, { env: withoutHookInstalls(request) });
 }
 
 /**
  * All worktrees of a repo share its hooks, and hooks installed from a task break when the task is gone. Installers
  * that have a switch are turned off. Those that ask git where hooks go, as lefthook does, are sent to a scratch folder.
  */
-function withoutHookInstalls(task: Task, scratch: string): Record<string, string> {
+function withoutHookInstalls({ task, repo }: RepoRequest): Record<string, string> {
+  const scratch = join(task.stateFolder, 'setup-hooks', repo.name);
   mkdirSync(scratch, { recursive: true });
   const next = Number(task.env.GIT_CONFIG_COUNT ?? 0);
   return {
