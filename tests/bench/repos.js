@@ -1,4 +1,6 @@
 import { execFileSync } from 'node:child_process';
+import { closeSync, openSync, rmSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
 import { createWorkspace } from 'repoyoke/testing';
 
 const FILES_PER_FOLDER = 20;
@@ -20,6 +22,23 @@ function contentOf(number, version) {
   return `export const value${number} = compute(${number}, ${version});\n`.repeat(50);
 }
 
+/** Through a file: the library is timed in this process, and a process that has grown is slow to start others. */
+function fill(workspace, name, count) {
+  const stream = join(workspace.root, 'import');
+  const file = openSync(stream, 'w');
+  writeSync(file, 'commit refs/heads/main\ncommitter T <t@example.invalid> 0 +0000\ndata 0\nfrom refs/heads/main^0\n');
+  for (let number = 0; number < count; number++) {
+    const content = contentOf(number, 0);
+    writeSync(file, `M 100644 inline ${pathOf(number)}\ndata ${content.length}\n${content}\n`);
+  }
+  closeSync(file);
+  const input = openSync(stream, 'r');
+  execFileSync('git', ['fast-import', '--quiet'], { cwd: workspace.repo(name), env: workspace.env, stdio: [input] });
+  closeSync(input);
+  rmSync(stream);
+  workspace.git(name, 'reset', '--quiet', '--hard');
+}
+
 /** Packed repos with the given numbers of files, the first of them the project, and default settings. */
 export function createRepos(fileCounts, { files = {}, env = {} } = {}) {
   const names = fileCounts.map((_, number) => (number === 0 ? 'project' : `app${number}`));
@@ -31,16 +50,7 @@ export function createRepos(fileCounts, { files = {}, env = {} } = {}) {
   });
   Object.assign(workspace.env, env);
 
-  names.forEach((name, at) => {
-    const blobs = Array.from({ length: fileCounts[at] }, (_, number) => {
-      const content = contentOf(number, 0);
-      return Buffer.from(`M 100644 inline ${pathOf(number)}\ndata ${content.length}\n${content}\n`);
-    });
-    const header = 'commit refs/heads/main\ncommitter T <t@example.invalid> 0 +0000\ndata 0\nfrom refs/heads/main^0\n';
-    const input = Buffer.concat([Buffer.from(header), ...blobs]);
-    execFileSync('git', ['fast-import', '--quiet'], { cwd: workspace.repo(name), env: workspace.env, input });
-    workspace.git(name, 'reset', '--quiet', '--hard');
-  });
+  names.forEach((name, at) => fill(workspace, name, fileCounts[at]));
 
   let version = 0;
   /** Commits changes to files all over each repo, as colleagues would. The agent's file is not among them. */
