@@ -64,8 +64,11 @@ export interface LaunchRequest {
 }
 
 export interface ConfineRequest {
-  /** `probe` asks only whether a command would be confined; nothing is run. */
-  purpose: 'agent' | 'validation' | 'probe';
+  /**
+   * A `hook` is a commit hook of the repo at `cwd`: git must be able to write for it, but none of that need last.
+   * `probe` asks only whether a command would be confined; nothing is run.
+   */
+  purpose: 'agent' | 'validation' | 'hook' | 'setup' | 'probe';
   task: Task;
   cwd: string;
   stateFolders: string[];

@@ -20,7 +20,7 @@ export interface Hooks {
   refreshWorktree: AsyncSeriesHook<[RefreshRequest]>;
   /** The chosen provider completes the launch. */
   buildProviderArgs: AsyncSeriesWaterfallHook<[Launch, LaunchRequest]>;
-  /** Wraps validations, and agents that do not confine themselves. */
+  /** Wraps whatever may run the agent's code, and agents that do not confine themselves. */
   confineCommand: AsyncSeriesWaterfallHook<[Command, ConfineRequest]>;
   /** Guards save what they will compare, per repo. */
   captureBaseline: AsyncSeriesHook<[BaselineRequest]>;

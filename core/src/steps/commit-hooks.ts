@@ -4,34 +4,40 @@ import { userPath } from '../config/locate.ts';
 import type { CommandRun } from '../contract/report.ts';
 import { settingOf } from '../git/settings.ts';
 import type { OpenTask } from '../task/open-task.ts';
-import { commandFailure, runInWorktree } from '../task/run-command.ts';
+import { commandFailure, runAsStep } from '../task/run-command.ts';
 import type { Worktree } from '../task/worktree.ts';
 import { withTrailer } from './write-commit.ts';
 import { runGuards, watchNextRun } from './guards.ts';
 
+const HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg'] as const;
+
 /** Runs the hooks that `git commit` would run first, with the snapshot staged. Returns the message as they left it. */
 export async function runCommitHooks(task: OpenTask, repo: Worktree, message: string): Promise<string> {
-  const file = join(repo.gitDir, 'COMMIT_EDITMSG');
-  const calls = [['pre-commit'], ['prepare-commit-msg', file, 'message'], ['commit-msg', file]];
   const folder = await hooksFolder(task, repo);
   // Newer gits also take hooks from the config.
   const configured = (await repo.gitConfig())
     .filter(({ key }) => /^hook\..*\.event$/.test(key))
     .map(({ value }) => value);
-  const present = calls.filter(([name]) => existsSync(join(folder, name!)) || configured.includes(name!));
+  const present = HOOKS.filter((name) => existsSync(join(folder, name)) || configured.includes(name));
   if (present.length === 0) return message;
 
   repo.snapshots.adopt(await repo.snapshots.take());
-  writeFileSync(file, withTrailer(task, message));
+  // What a confined hook writes to git's folder is dropped, but some hooks look for the message there.
+  const messageFolder = task.makeTempFolder();
+  const file = join(messageFolder, 'COMMIT_EDITMSG');
+  for (const path of [file, join(repo.gitDir, 'COMMIT_EDITMSG')]) writeFileSync(path, withTrailer(task, message));
+  const argsOf = { 'pre-commit': [], 'prepare-commit-msg': [file, 'message'], 'commit-msg': [file] };
   await watchNextRun(task);
   let failed: CommandRun | undefined;
   try {
-    for (const [name = '', ...hookArgs] of present) {
-      const args = ['-c', `core.hooksPath=${folder}`, 'hook', 'run', '--ignore-missing', name, '--', ...hookArgs];
-      const command = { command: 'git', args, env: { GIT_EDITOR: ':' }, confined: false };
-      const log = task.logFile(`${name}-${repo.name}`);
-      const run = await task.timed(name, repo, () => runInWorktree(task, repo, { command, shown: name, log }), {
-        isGood: ({ passed }) => passed,
+    for (const name of present) {
+      const run = await runAsStep(task, repo, 'hook', {
+        spec: ['git', '-c', `core.hooksPath=${folder}`, 'hook', 'run', '--ignore-missing', name, '--', ...argsOf[name]],
+        shown: name,
+        env: { GIT_EDITOR: ':' },
+        log: task.logFile(`${name}-${repo.name}`),
+        confineAs: 'hook',
+        stateFolders: [messageFolder],
       });
       if (run.passed) continue;
       failed = run;

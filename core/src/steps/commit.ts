@@ -21,8 +21,10 @@ export async function commit(task: OpenTask, verify: (task: OpenTask) => Promise
     const to = await runCommitHooks(task, repo, from);
     messages.set(repo, to);
     if (from !== to && from === taskMessage(task)) repo.record.reworded = { from, to };
+    if (task.guarded) continue;
     // What one repo's hook planted must not run as the next repo's hook.
-    if (!task.guarded) await verify(task);
+    await verify(task);
+    await keepStagedOnly(task, repo);
   }
   task.throwIfInterrupted();
   if (task.hasNewMessage && messages.size === 0) await warnOfUnusedMessage(task);

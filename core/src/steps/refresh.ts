@@ -8,7 +8,7 @@ import { hasCommit, readHead } from '../git/refs.ts';
 import { SUBMODULE_MODE } from '../git/trees.ts';
 import { showCommand } from '../support/text.ts';
 import type { OpenTask } from '../task/open-task.ts';
-import { runConfined } from '../task/run-command.ts';
+import { runAsStep } from '../task/run-command.ts';
 import type { Worktree } from '../task/worktree.ts';
 import { noteChanges, noteFreshStart, noteUntracked } from './setup-output.ts';
 
@@ -55,7 +55,7 @@ export async function refreshSetup(task: OpenTask, repo: Worktree): Promise<void
 async function runAsSetup(task: OpenTask, repo: Worktree, spec: CommandSpec, env?: Environment): Promise<void> {
   await noteFreshStart(repo);
   const log = task.logFile(`refresh-${repo.name}`);
-  const run = await runConfined(task, repo, { step: 'setup', spec, log, env }).finally(() => repo.forget());
+  const run = await runAsStep(task, repo, 'setup', { spec, log, env, confineAs: 'setup' }).finally(() => repo.forget());
   task.record.setup.push(run);
   await noteUntracked(repo);
   await noteChanges(task, repo, true);

@@ -1,7 +1,5 @@
 import { trustIn } from '../git/settings.ts';
-import { argvOf } from '../process/exec.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
-import { showCommand } from '../support/text.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import { commandFailure, runInWorktree } from '../task/run-command.ts';
 import type { Worktree } from '../task/worktree.ts';
@@ -56,13 +54,12 @@ async function runTaps(task: OpenTask, repo: Worktree): Promise<Written> {
     task,
     repo,
     wroteOnly: (what) => void assurances.push(what),
-    async run(spec, { env = {} } = {}) {
-      const job = {
-        command: { ...argvOf(spec), env, confined: false },
-        shown: showCommand(spec),
-        log: task.logFile(`setup-${repo.name}`),
-      };
-      const run = await runInWorktree(task, repo, job).finally(() => repo.forget());
+    async run(spec, { env } = {}) {
+      // A worktree that is made again starts from its branch, which may hold the agent's code by now.
+      const work = await repo.changesBetween(repo.base, (await repo.tip()).tree);
+      const confineAs = work.length > 0 ? 'setup' : undefined;
+      const log = task.logFile(`setup-${repo.name}`);
+      const run = await runInWorktree(task, repo, { spec, log, env, confineAs }).finally(() => repo.forget());
       record.setup.push(run);
       if (!run.passed) throw commandFailure(task, 'setup', [run]);
     },

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { CommandRun } from '../contract/report.ts';
 import type { OpenTask } from '../task/open-task.ts';
-import { runConfined } from '../task/run-command.ts';
+import { runAsStep } from '../task/run-command.ts';
 import { watchNextRun } from './guards.ts';
 import { refreshSetup, refuseStaleSubmodules } from './refresh.ts';
 
@@ -26,7 +26,7 @@ export async function runValidations(task: OpenTask): Promise<CommandRun[]> {
     for (const repo of task.repos) {
       for (const [position, spec] of repo.validate.entries()) {
         const log = task.logFile(`validate-${repo.name}-${position + 1}`);
-        const run = await runConfined(task, repo, { step: 'validate', spec, log });
+        const run = await runAsStep(task, repo, 'validate', { spec, log, confineAs: 'validation' });
         record.validations.push(run);
         if (!run.passed) break;
       }

@@ -11,7 +11,7 @@ import type { OpenTask } from './open-task.ts';
 import type { Worktree } from './worktree.ts';
 
 const CONFINED_HINT =
-  'It ran in a sandbox, where only the worktrees and tool caches can be written, and .git cannot. ' +
+  'It ran in a sandbox, where only the worktrees and tool caches can be written, and your .git cannot. ' +
   'docs/providers.md, in the repoyoke package, says how to allow more.';
 
 /** Runs code that repoyoke does not control. While it runs, the record says how to stop it. */
@@ -50,12 +50,26 @@ export async function confine<Given extends Command>(
     : { ...given, ...(await task.hooks.confineCommand.promise(given, { ...request, task })) };
 }
 
-/** Runs a set-up step, a validation or a commit hook in a worktree. `shown` is how people know the command. */
-export async function runInWorktree(
-  task: OpenTask,
-  repo: Worktree,
-  { command, shown, log, timeoutMs }: { command: Command; shown: string; log: string; timeoutMs?: number },
-): Promise<CommandRun> {
+/** A set-up step, a validation or a commit hook. */
+export interface Job {
+  spec: CommandSpec;
+  log: string;
+  env?: Environment;
+  /** How people know the command, if not by `spec`. */
+  shown?: string;
+  /** Why it may run the agent's code. It is then confined, and held to the task's timeout. */
+  confineAs?: Exclude<ConfineRequest['purpose'], 'agent' | 'probe'>;
+  /** What it must be able to write outside the task. */
+  stateFolders?: string[];
+}
+
+export async function runInWorktree(task: OpenTask, repo: Worktree, job: Job): Promise<CommandRun> {
+  const { spec, log, env = {}, shown = showCommand(spec), confineAs: purpose, stateFolders = [] } = job;
+  const given: Command = { ...argvOf(spec), env, confined: false };
+  const command = purpose
+    ? await confine(task, given, { purpose, cwd: repo.path, stateFolders, interactive: false })
+    : given;
+  const timeoutMs = (purpose && task.record.timeout_ms) ?? undefined;
   const tail = new Tail();
   const started = performance.now();
   const ending = await superviseInTask(task, command, {
@@ -80,20 +94,11 @@ export async function runInWorktree(
   };
 }
 
-/** `runInWorktree` for a command that may run the agent's code, as a step that people see. */
-export function runConfined(
-  task: OpenTask,
-  repo: Worktree,
-  { step, spec, log, env = {} }: { step: string; spec: CommandSpec; log: string; env?: Environment },
-): Promise<CommandRun> {
-  const shown = showCommand(spec);
-  const run = async (): Promise<CommandRun> => {
-    const request = { purpose: 'validation' as const, cwd: repo.path, stateFolders: [], interactive: false };
-    const command = await confine(task, { ...argvOf(spec), env, confined: false }, request);
-    removeFile(log);
-    return runInWorktree(task, repo, { command, shown, log, timeoutMs: task.record.timeout_ms ?? undefined });
-  };
-  return task.timed(step, repo, run, { isGood: ({ passed }) => passed, command: task.redact(shown) });
+/** `runInWorktree` as a step that people see, with a log of this run alone. */
+export function runAsStep(task: OpenTask, repo: Worktree, step: string, job: Job): Promise<CommandRun> {
+  removeFile(job.log);
+  const command = task.redact(job.shown ?? showCommand(job.spec));
+  return task.timed(step, repo, () => runInWorktree(task, repo, job), { isGood: ({ passed }) => passed, command });
 }
 
 function describeFailure(what: string, { repo, command, exit_code: code, output }: CommandRun): string {

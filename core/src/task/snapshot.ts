@@ -74,9 +74,7 @@ export class Snapshots {
       const head = await this.#source.headTree();
       if (!head) return { tree: onDisk, index, stagedTree, stagedOnly: [] };
       const tree = await this.#withoutSetupChanges({ tree: onDisk, index }, head);
-      // What repoyoke itself staged, for a hook, is no more than an earlier state of the file.
-      const byOthers = new Set(start.staged);
-      const stagedOnly = (await this.#stagedOnly(head, stagedTree, onDisk)).filter((path) => byOthers.has(path));
+      const stagedOnly = await this.#stagedOnly(head, stagedTree, onDisk, new Set(start.staged));
       return { tree, index, stagedTree, stagedOnly };
     });
   }
@@ -168,12 +166,18 @@ export class Snapshots {
     return undone.length > 0 ? this.#writeTree(index) : tree;
   }
 
-  async #stagedOnly(head: string, staged: string, onDisk: string): Promise<RawPath[]> {
+  /**
+   * What repoyoke itself staged, for a hook, is no more than an earlier state of the file. It counts only when the
+   * change is gone from the disk altogether, as after a hook that stashed it and died.
+   */
+  async #stagedOnly(head: string, staged: string, onDisk: string, byOthers: Set<RawPath>): Promise<RawPath[]> {
     if (staged === head || staged === onDisk) return [];
     const { history } = this.#source;
-    const sinceStaged = new Set((await history.diff(staged, onDisk)).map(({ rawPath }) => rawPath));
-    const changes = await history.diff(head, staged);
-    return changes.filter(({ rawPath, after }) => after && sinceStaged.has(rawPath)).map(({ rawPath }) => rawPath);
+    const sinceStaged = new Map((await history.diff(staged, onDisk)).map(({ rawPath, after }) => [rawPath, after]));
+    return (await history.diff(head, staged))
+      .filter(({ rawPath, after }) => after && sinceStaged.has(rawPath))
+      .filter(({ rawPath, before }) => byOthers.has(rawPath) || sameEntry(before, sinceStaged.get(rawPath)))
+      .map(({ rawPath }) => rawPath);
   }
 
   #writeTree(index: string): Promise<string> {

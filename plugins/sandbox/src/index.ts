@@ -13,13 +13,22 @@ const GRANT =
 const LIMIT =
   "The sandbox confines writes only: the user's files can be read, and the network and local sockets reached.";
 
+const SUBJECTS = {
+  agent: 'The agent runs',
+  validation: 'Validations run',
+  hook: 'Commit hooks run',
+  setup: "Set-up runs on the agent's code",
+};
+
 /** Before and after every provider, whenever it was loaded. */
 const FIRST = { name: 'sandbox', stage: -200 };
 const LAST = { name: 'sandbox', stage: 100 };
 
 function diagnosis({ program, obstacle }: Bubblewrap, required = false): Diagnosis {
   if (!obstacle) return { subject: 'sandbox', status: 'ok', detail: `bubblewrap works (${program}).` };
-  const effect = required ? 'No agent or validation will run' : 'Validations and `command` agents are not confined';
+  const effect = required
+    ? 'No agent, validation or commit hook will run'
+    : 'Validations, commit hooks and `command` agents are not confined';
   const detail = `${effect}, because ${obstacle.cause}.`;
   return { subject: 'sandbox', status: required ? 'problem' : 'warning', detail, hint: obstacle.remedy };
 }
@@ -37,7 +46,7 @@ export default definePlugin<SandboxOptions>({
         items: { type: 'string', minLength: 1 },
       },
       required: {
-        description: 'Refuses to run an agent or a validation where bubblewrap does not work.',
+        description: 'Refuses to run an agent, a validation or a commit hook where bubblewrap does not work.',
         type: 'boolean',
       },
     },
@@ -68,8 +77,9 @@ export default definePlugin<SandboxOptions>({
       const { program, obstacle } = await findBubblewrap();
       if (request.purpose === 'probe') return { ...command, confined: !obstacle };
       if (obstacle) {
-        const subject = request.purpose === 'agent' ? 'The agent runs' : 'Validations run';
-        request.task.warn(`${subject} without a sandbox, because ${obstacle.cause}. ${obstacle.remedy}`);
+        request.task.warn(
+          `${SUBJECTS[request.purpose]} without a sandbox, because ${obstacle.cause}. ${obstacle.remedy}`,
+        );
         return command;
       }
       const { wrap } = await import('./wrap.ts');

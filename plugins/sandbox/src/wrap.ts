@@ -3,6 +3,7 @@ import { join, sep } from 'node:path';
 import { configFolder, isInside, listFolder, realPath, userPath } from '@repoyoke/core';
 import type { Command, ConfineRequest, PluginContext } from '@repoyoke/core';
 import { homeFolder, ISOLATION_ARGS, offLimits, realWritable, toolCaches } from '@repoyoke/provider-kit';
+import { mountGitCopy } from './git-copy.ts';
 import { mountArgs } from './mounts.ts';
 import type { Access, Mounts } from './mounts.ts';
 
@@ -48,7 +49,7 @@ function mentionedInTemp(texts: (string | undefined)[]): string[] {
 export function wrap(
   bubblewrap: string,
   command: Command,
-  { task, cwd, stateFolders, interactive }: ConfineRequest,
+  { purpose, task, cwd, stateFolders, interactive }: ConfineRequest,
   { config, options }: PluginContext<{ writable?: string[] }>,
 ): Command {
   const env = { ...task.env, ...command.env, ...DROPPED_VARIABLES };
@@ -79,10 +80,12 @@ export function wrap(
   ];
   const mounts: Mounts = new Map(rows.flatMap(([access, paths]) => paths.map((path) => [path, access] as const)));
   const links = mounts.get(TEMP) === 'private' ? inTemp.filter((entry) => realPath(entry) !== entry) : [];
+  const committing = task.repos.filter((repo) => purpose === 'hook' && repo.path === cwd);
 
   const sandbox = [
     ...ISOLATION_ARGS,
     ...mountArgs(mounts),
+    ...committing.flatMap((repo) => mountGitCopy(repo, task.makeTempFolder())),
     ...links.flatMap((link) => ['--symlink', realPath(link), link]),
     '--chdir',
     cwd,
