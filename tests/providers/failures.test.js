@@ -1,9 +1,21 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { fixture } from '../support/fixture.js';
 import { TOKENS } from './support/dialects.js';
-import { PROVIDERS, REPOS, scene } from './support/scene.js';
+import { assertNoNetwork, PROVIDERS, REPOS, scene } from './support/scene.js';
 import { fileFrom } from './support/wait.js';
+
+// With no login and no network, opencode only waits.
+test.each(['claude', 'codex', 'copilot'])('%s that was never logged in says how to log in', async (provider) => {
+  assertNoNetwork();
+  const w = fixture({ sandbox: true, products: [] });
+
+  const report = await w.json(['run', 'T-1', '--provider', provider, '--prompt', 'Do the task', '--timeout', '2m']);
+
+  expect(report, report.stderr).toMatchObject({ code: 4, error: { reason: 'login' } });
+  expect(report.error.hints.join()).toMatch(new RegExp(`${provider} (auth )?login`));
+});
 
 describe.each(PROVIDERS)('%s', (provider) => {
   test('HTTP 429 is a rate limit, and resume finishes in the same session with the same grants', async () => {

@@ -43,8 +43,8 @@ export interface Launch extends Command {
   limits: string[];
   /** Reads one line of output. A throw skips the line. Without it, lines are shown and the last ones kept. */
   readLine?(line: string, stream: 'stdout' | 'stderr'): AgentEvent[] | undefined;
-  /** Runs after the agent has ended, for facts that its output does not hold. */
-  finish?(): Promise<AgentEvent[]>;
+  /** Runs after the agent has ended, for facts that its output does not hold. Null: it did not exit by itself. */
+  finish?(exitCode: number | null): Promise<AgentEvent[]>;
 }
 
 export interface LaunchRequest {

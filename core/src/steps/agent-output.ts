@@ -41,10 +41,10 @@ export class AgentOutput {
     }
   }
 
-  async finish(): Promise<void> {
+  async finish(exitCode: number | null): Promise<void> {
     this.#run.final_message ||= this.#task.redact(this.#plainStdout.toString());
     try {
-      for (const event of (await this.#launch.finish?.()) ?? []) this.#take(event);
+      for (const event of (await this.#launch.finish?.(exitCode)) ?? []) this.#take(event);
     } catch (error) {
       this.#skip(error);
     }

@@ -31,7 +31,7 @@ export async function runAgent(
   const launch = await buildLaunch(task, provider, { prompt, interactive });
   const confined = await getReady(task, provider, launch, interactive).catch(async (error: unknown) => {
     // The provider may have files to clean up, and knows best how its CLI is installed.
-    const events = (await launch.finish?.().catch(() => [])) ?? [];
+    const events = (await launch.finish?.(null).catch(() => [])) ?? [];
     const hint = events.find((event) => event.type === 'failure')?.hint;
     if (hint && isRepoyokeError(error) && error.reason === 'missing') error.hints[0] = hint;
     throw error;
@@ -102,7 +102,7 @@ async function launchAgent(
       log: run.log,
       onLine: (line, stream) => output.readLine(line, stream),
     });
-    await output.finish();
+    await output.finish(ending.exitCode);
     const failure = failureOf(task, ending, output);
     // A session that has expired fails like this every time, so the next run starts a new one.
     if (failure?.kind === 'crash' && !run.final_message && record.session?.id === continued) record.session = null;

@@ -67,10 +67,5 @@ export function createReader(sessionId: string, usageFile: string): Pick<Launch,
     }
   }
 
-  /** Before a session starts, an error is plain text. */
-  function readText(line: string): undefined {
-    if (line.startsWith('Error: ')) lastError = [failure(line)];
-  }
-
-  return { readLine: jsonLines(readEvent, readText), finish: async () => [...lastError, ...readTokens(usageFile)] };
+  return { readLine: jsonLines(readEvent), finish: async () => [...lastError, ...readTokens(usageFile)] };
 }

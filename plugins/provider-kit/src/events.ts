@@ -34,7 +34,7 @@ const TELLING_ARGUMENTS = [
 ];
 const LONGEST_CALL = 300;
 
-export function failure(text: string, status?: number | null): AgentEvent {
+export function failure(text: string, status?: number | null): Extract<AgentEvent, { type: 'failure' }> {
   const kind = FAILURE_BY_STATUS[status ?? 0] ?? FAILURE_BY_TEXT.find(([pattern]) => pattern.test(text))?.[1];
   return { type: 'failure', kind: kind ?? 'crash', text };
 }

@@ -3,6 +3,7 @@ import type { AgentEvent, Launch, LaunchRequest, PluginContext, Task } from '@re
 import { planConfinement, shortfall } from './confinement.ts';
 import type { Plan } from './confinement.ts';
 import type { AgentCli, CliOptions, Driver } from './contract.ts';
+import { withPlainErrors } from './plain-errors.ts';
 import { newUsageOnly } from './usage.ts';
 import { askVersion } from './version.ts';
 
@@ -78,7 +79,7 @@ export async function buildLaunch<Options extends CliOptions>(
   const scratch = task.makeTempFolder();
   const env = { ...task.env, ...given.env };
   const run = { ...request, context, env, confinement, lifted, allowedCommands, scratch };
-  const launch = await driver.complete(planned, run);
+  const launch = withPlainErrors(await driver.complete(planned, run));
   const asked = driver.reportsVersion && !request.interactive ? undefined : askVersion(given.command, context);
   const countNew = newUsageOnly(driver.sessionTotals ?? [], request);
   const explain = (events: AgentEvent[] = []): AgentEvent[] =>
@@ -86,9 +87,9 @@ export async function buildLaunch<Options extends CliOptions>(
   return {
     ...launch,
     readLine: launch.readLine && ((line, stream) => explain(launch.readLine?.(line, stream))),
-    async finish() {
+    async finish(exitCode) {
       const version = await asked;
-      return [...explain(await launch.finish?.()), ...(version ? [{ type: 'version', version } as const] : [])];
+      return [...explain(await launch.finish?.(exitCode)), ...(version ? [{ type: 'version', version } as const] : [])];
     },
   };
 }

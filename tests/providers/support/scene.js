@@ -16,6 +16,11 @@ export function pinnedVersion(provider) {
   return dependencies[CLIS[provider].package];
 }
 
+export function assertNoNetwork() {
+  if (Object.keys(networkInterfaces()).join() !== 'lo')
+    throw new Error('Run these tests with `npm run test:providers`.');
+}
+
 /** A program that fails as bubblewrap does where user namespaces are blocked. */
 const BLOCKED_BWRAP = '#!/bin/sh\necho "bwrap: No permissions to create new namespace" >&2\nexit 1\n';
 
@@ -24,8 +29,7 @@ const BLOCKED_BWRAP = '#!/bin/sh\necho "bwrap: No permissions to create new name
  * is a symlink. `settings` are the user's own for that CLI.
  */
 export async function scene(provider, { settings, options, noSandbox = false, ...rest } = {}) {
-  if (Object.keys(networkInterfaces()).join() !== 'lo')
-    throw new Error('Run these tests with `npm run test:providers`.');
+  assertNoNetwork();
   const cli = CLIS[provider];
   const model = await startModel();
   onTestFinished(model.stop);
