@@ -1,3 +1,4 @@
+import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { describe, expect, test } from 'vitest';
@@ -22,6 +23,17 @@ describe("the repo's commit hooks", () => {
     expect(read(w.project, 'x')).toBe('formatted\n');
     expect(read(w.home, 'validated')).toBe('raw\nformatted\n');
     expect(w.git('project', 'log', '-1', '--format=%B')).toBe('feat: Rename the field\n\nRefs: T-1');
+  });
+
+  test('may lie in a folder that .git/hooks links to', async () => {
+    const w = fixture({ products: [], files: { project: { 'scripts/pre-commit': hook('echo hook >> x') } } });
+    rmSync(w.repo('project', '.git/hooks'), { recursive: true, force: true });
+    symlinkSync('../scripts', w.repo('project', '.git/hooks'));
+
+    await (await w.open({ agent: 'echo agent > x' })).run('T-1', REQUEST);
+
+    expect(read(w.project, 'x')).toBe('agent\nhook\n');
+    expectNothingLeft(w, ['project']);
   });
 
   test('are guarded like the agent', async () => {

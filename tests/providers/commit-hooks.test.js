@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
-import { fixture } from '../support/fixture.js';
+import { agentFlags, fixture } from '../support/fixture.js';
 import { read } from '../support/state.js';
+import { fileFrom } from './support/wait.js';
 
 // Commit hooks and a repeated set-up run the agent's code, so the sandbox holds them too.
 
@@ -30,8 +31,9 @@ test("a hook that runs the agent's tests changes neither the home, the checkout 
 
   const report = await w.json(['resume', 'T-1']);
 
-  expect(report, report.stderr).toMatchObject({ code: 0, findings: [] });
-  expect(read(w.repo('app1', 'ran'))).toBe('ran\n');
+  // The later hooks find their copy of the repository gone.
+  expect(report, report.stderr).toMatchObject({ code: 5, findings: [] });
+  expect(read(w.worktree('T-1', 'app1', 'ran'))).toBe('ran\n');
   expect(files.filter(existsSync)).toEqual([]);
   expect(w.git('app1', 'config', 'core.bare')).toBe('false');
   expect(w.git('app1', 'log', '--format=%s', 'mine')).toBe('Start');
@@ -66,19 +68,98 @@ date > "$(git rev-parse --git-common-dir)/info/note"`,
   expect(readdirSync(TMPDIR)).toEqual(['mine']);
 });
 
-test.each([
-  ['passes', 0],
-  ['fails', 1],
-])('work that a hook stashes before it %s is kept', async (_, code) => {
-  const w = withHooks({ 'pre-commit': `if [ -e x ]; then git stash --quiet -- x; exit ${code}; fi` });
+test('hooks share their notes and the message file, as under git commit', async () => {
+  const w = withHooks({
+    'pre-commit': `echo JIRA-1 > "$(git rev-parse --git-dir)/ticket"
+for file in hook.log cache/last; do echo task >> "$(git rev-parse --git-common-dir)/$file"; done`,
+    'prepare-commit-msg': 'cd "$(git rev-parse --git-dir)"; sed -i "1s/^/$(cat ticket) /" COMMIT_EDITMSG',
+    'commit-msg': 'grep -q JIRA-1 "$1"',
+  });
+  writeFiles(w.repo('app1', '.git'), { 'hook.log': 'user\n', 'cache/last': '' });
+  w.configure({ plugins: { sandbox: { writable: ['../app1/.git/cache'] } } });
 
-  let report = await w.run('T-1', 'cd ../app1; echo precious > x; echo y > y');
-  if (code !== 0) report = await w.json(['resume', 'T-1']);
+  const report = await w.run('T-1', 'echo x > ../app1/x');
 
   expect(report.code, report.error?.message).toBe(0);
-  const [, tree] = /app1:x.* kept in tree (\w+)/.exec(report.warnings.join('\n'));
+  expect(w.git('app1', 'log', '-1', '--format=%s')).toBe('JIRA-1 Do the task');
+  expect([read(w.repo('app1', '.git/hook.log')), read(w.repo('app1', '.git/cache/last'))]).toEqual([
+    'user\n',
+    'task\n',
+  ]);
+});
+
+test('a hook reads objects that its repo borrows by a relative path', async () => {
+  const w = withHooks({ 'pre-commit': 'git log -1 --format=%s > subject 2>&1' });
+  renameSync(w.repo('app1', '.git/objects'), w.repo('app1', '.git/lender'));
+  writeFiles(w.repo('app1', '.git/objects'), { 'info/alternates': '../lender\n' });
+
+  await w.run('T-1', 'echo x > ../app1/x');
+
+  expect(read(w.repo('app1', 'subject'))).toBe('Start\n');
+});
+
+const untilMended = (script) => `if [ ! -e "$HOME/mended" ]; then ${script}; fi`;
+
+test.each([
+  ['passes', 'exit 0'],
+  ['fails', 'exit 1'],
+  ['is cut off', 'kill -9 0'],
+])('work that a hook stashes before it %s is put back, and lands', async (_, ending) => {
+  const w = withHooks({ 'pre-commit': untilMended(`git stash --quiet; ${ending}`) });
+
+  const { warnings } = await w.run('T-1', 'cd ../app1; echo precious > x; rm README.md');
+  writeFiles(w.home, { mended: '' });
+  const report = await w.json(['resume', 'T-1']);
+
+  expect(warnings).toEqual([expect.stringMatching(/app1:README.md, app1:x .* back/)]);
+  expect(report.code, report.error?.message).toBe(0);
+  expect(w.git('app1', 'ls-tree', '--name-only', 'main')).toBe('x');
+  expect(read(w.repo('app1', 'x'))).toBe('precious\n');
+});
+
+test('stashed work also comes back when repoyoke is killed during the hook', async () => {
+  const w = withHooks({ 'pre-commit': untilMended('git stash --quiet; echo > ~/.cache/begun; sleep 200') });
+  const { child, done } = w.start(['run', 'T-1', ...agentFlags('echo precious >> ../app1/x')]);
+  await fileFrom(child, join(w.home, '.cache/begun'));
+  child.kill('SIGKILL');
+  await done;
+  writeFiles(w.home, { mended: '' });
+
+  expect(await w.json(['remove', 'T-1'])).toMatchObject({ code: 7 });
+  expect(await w.json(['resume', 'T-1'])).toMatchObject({ code: 0 });
+  expect(read(w.repo('app1', 'x'))).toBe('precious\n');
+});
+
+test("a hook that stashes a merge's resolution reverts nobody's work", async () => {
+  const w = withHooks({});
+  await w.run('T-1', 'echo task > ../app1/a', ['--no-merge']);
+  w.commit('app1', { a: 'user\n', mine: 'user\n' });
+  await w.json(['sync', 'T-1']);
+  writeFiles(w.worktree('T-1', 'app1'), { a: 'both\n' });
+  writeFiles(w.repo('app1', '.git/hooks'), {
+    'pre-commit': `#!/bin/sh\n${untilMended('git stash --quiet; exit 1')}`,
+    'prepare-commit-msg': '#!/bin/sh\ntest "$2" = merge',
+  });
+
+  expect(await w.json(['commit', 'T-1'])).toMatchObject({ code: 5 });
+  writeFiles(w.home, { mended: '' });
+  expect(await w.json(['resume', 'T-1'])).toMatchObject({ code: 0 });
+
+  expect([read(w.repo('app1', 'a')), read(w.repo('app1', 'mine'))]).toEqual(['both\n', 'user\n']);
+});
+
+test('a formatter may undo a whole change, which is kept', async () => {
+  const w = withHooks({
+    'pre-commit': 'git diff --cached --quiet -- README.md || { git checkout HEAD README.md; exit 1; }',
+  });
+  await w.run('T-1', 'cd ../app1; echo undone > README.md; echo x > x');
+
+  const report = await w.json(['resume', 'T-1']);
+
+  expect(report).toMatchObject({ code: 0, changes: [{ path: 'app1:x' }] });
+  const [, tree] = /app1:README.md.* kept in tree (\w+)/.exec(report.warnings.join('\n'));
   w.git('app1', 'gc', '--quiet', '--prune=now');
-  expect(w.git('app1', 'show', `${tree}:x`)).toBe('precious');
+  expect(w.git('app1', 'show', `${tree}:README.md`)).toBe('undone');
 });
 
 test('a hook can restore and stage LFS files', async () => {
@@ -99,11 +180,12 @@ test('a hook can restore and stage LFS files', async () => {
 test("set-up is confined once it runs on the agent's commits", async () => {
   const files = { project: { 'build.sh': 'echo base >> "$HOME/built"\n' } };
   const w = fixture({ sandbox: true, products: [], files, config: { setup: { build: 'sh build.sh' } } });
-  await w.run('T-1', `echo 'echo agent >> "$HOME/built"; true' > build.sh`, ['--no-merge']);
+  await w.run('T-1', `echo 'echo agent >> "$HOME/built"' > build.sh`, ['--no-merge']);
   rmSync(join(w.base, 'T-1'), { recursive: true });
 
   const report = await w.json(['prepare', 'T-1']);
 
-  expect(report, report.stderr).toMatchObject({ code: 0, setup: [{ passed: true, confined: true }] });
+  expect(report, report.stderr).toMatchObject({ code: 0, setup: [{ passed: false, confined: true }] });
+  expect(report.warnings).toEqual([expect.stringContaining('failed in the sandbox')]);
   expect(read(w.home, 'built')).toBe('base\n');
 });

@@ -1,6 +1,6 @@
 import prettyMs from 'pretty-ms';
 import type { ProgressEvent } from '../contract/report.ts';
-import { plural, printable, printableLine } from '../support/text.ts';
+import { cutShort, plural, printable, printableLine } from '../support/text.ts';
 import { err, paintState } from './style.ts';
 
 type StepEvent = Extract<ProgressEvent, { type: 'step-start' | 'step-end' }>;
@@ -115,7 +115,7 @@ export class Progress {
 }
 
 function timing({ command }: StepEvent, time: string): string {
-  return err.dim(command ? `${time}  ${printableLine(command).slice(0, LONGEST_COMMAND)}` : time);
+  return err.dim(command ? `${time}  ${cutShort(printableLine(command), LONGEST_COMMAND)}` : time);
 }
 
 function keyOf({ task, step, repo }: StepEvent): string {

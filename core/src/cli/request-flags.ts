@@ -12,7 +12,7 @@ export const FLAGS = {
   target: { flags: '--target <path>', description: 'a <repo>:<path> that the task must change', repeats: true },
   timeout: {
     flags: '--timeout <time>',
-    description: 'stop the agent or a validation after this long, such as 90s or 30m',
+    description: 'stop the agent, a validation or a hook after this long, such as 90s or 30m',
   },
   repos: { flags: '--repos <names>', description: 'only these products, with commas between them', repeats: true },
   message: { flags: '-m, --message <text>', description: "the commit message; default: the prompt's first line" },

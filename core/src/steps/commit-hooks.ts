@@ -1,15 +1,32 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { userPath } from '../config/locate.ts';
-import type { CommandRun } from '../contract/report.ts';
 import { settingOf } from '../git/settings.ts';
+import { absolutePathOf } from '../process/environment.ts';
+import { readIfPresent } from '../support/files.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import { commandFailure, runAsStep } from '../task/run-command.ts';
 import type { Worktree } from '../task/worktree.ts';
-import { withTrailer } from './write-commit.ts';
 import { runGuards, watchNextRun } from './guards.ts';
+import { withTrailer } from './write-commit.ts';
 
-const HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg'] as const;
+const HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg'];
+
+/**
+ * One command for all three, because what a confined command writes to git's folder lasts only as long as it runs.
+ * It leaves in `$out` the last hook that ran, the message, and `tidy` unless a hook left a stash behind.
+ */
+const RUN_HOOKS = `hooks=$1 file=$2 source=$3 out=$4
+run() {
+  name=$1; shift; printf %s "$name" > "$out/hook"
+  git -c core.hooksPath="$hooks" hook run --ignore-missing "$name" -- "$@"
+}
+stash() { git rev-parse --quiet --verify refs/stash; }
+before=$(stash)
+run pre-commit && run prepare-commit-msg "$file" "$source" && run commit-msg "$file" && cp "$file" "$out/message"
+code=$?
+if [ "$(stash)" = "$before" ]; then : > "$out/tidy"; fi
+exit $code`;
 
 /** Runs the hooks that `git commit` would run first, with the snapshot staged. Returns the message as they left it. */
 export async function runCommitHooks(task: OpenTask, repo: Worktree, message: string): Promise<string> {
@@ -21,35 +38,29 @@ export async function runCommitHooks(task: OpenTask, repo: Worktree, message: st
   const present = HOOKS.filter((name) => existsSync(join(folder, name)) || configured.includes(name));
   if (present.length === 0) return message;
 
-  repo.snapshots.adopt(await repo.snapshots.take());
-  // What a confined hook writes to git's folder is dropped, but some hooks look for the message there.
-  const messageFolder = task.makeTempFolder();
-  const file = join(messageFolder, 'COMMIT_EDITMSG');
-  for (const path of [file, join(repo.gitDir, 'COMMIT_EDITMSG')]) writeFileSync(path, withTrailer(task, message));
-  const argsOf = { 'pre-commit': [], 'prepare-commit-msg': [file, 'message'], 'commit-msg': [file] };
+  const snapshot = await repo.snapshots.take();
+  repo.snapshots.adopt(snapshot);
+  const file = join(repo.gitDir, 'COMMIT_EDITMSG');
+  writeFileSync(file, withTrailer(task, message));
+  const out = task.makeTempFolder();
+  repo.record.before_hooks = snapshot.tree;
   await watchNextRun(task);
-  let failed: CommandRun | undefined;
-  try {
-    for (const name of present) {
-      const run = await runAsStep(task, repo, 'hook', {
-        spec: ['git', '-c', `core.hooksPath=${folder}`, 'hook', 'run', '--ignore-missing', name, '--', ...argsOf[name]],
-        shown: name,
-        env: { GIT_EDITOR: ':' },
-        log: task.logFile(`${name}-${repo.name}`),
-        confineAs: 'hook',
-        stateFolders: [messageFolder],
-      });
-      if (run.passed) continue;
-      failed = run;
-      break;
-    }
-  } finally {
-    task.forget();
-  }
-  if (!failed) return readFileSync(file, 'utf8');
+  const run = await runAsStep(task, repo, 'hooks', {
+    spec: ['sh', '-c', RUN_HOOKS, 'sh', folder, file, repo.operation() === 'merge' ? 'merge' : 'message', out],
+    shown: present.join(', '),
+    env: { GIT_EDITOR: ':', PATH: absolutePathOf(task.env) },
+    log: task.logFile(`hooks-${repo.name}`),
+    confineAs: 'hook',
+    stateFolders: [out],
+  }).finally(() => task.forget());
+  if (existsSync(join(out, 'tidy'))) delete repo.record.before_hooks;
+  if (run.passed) return readFileSync(join(out, 'message'), 'utf8');
+
   // Otherwise what a person does next would count as the hook's doing.
   await runGuards(task);
-  throw commandFailure(task, failed.command === 'commit-msg' ? 'message' : 'hook', [failed]);
+  const last = readIfPresent(join(out, 'hook'));
+  const command = HOOKS.find((name) => name === last) ?? run.command;
+  throw commandFailure(task, command === 'commit-msg' ? 'message' : 'hook', [{ ...run, command }]);
 }
 
 /** A relative `core.hooksPath` is taken from the user's checkout, never from the copy that the agent can write. */

@@ -13,7 +13,8 @@ import { taskMessage, writeCommit } from './write-commit.ts';
 /** Commits every changed repo. `verify` runs first, and again if a commit hook has run. */
 export async function commit(task: OpenTask, verify: (task: OpenTask) => Promise<void> = check): Promise<void> {
   await verify(task);
-  await task.eachRepo((repo) => keepStagedOnly(task, repo));
+  // In a merge, what git staged differs from the files wherever a conflict was resolved.
+  await task.eachRepo(async (repo) => repo.operation() ?? keepStagedOnly(task, repo));
   const messages = new Map<Worktree, string>();
   for (const repo of task.repos) {
     if (!(await isUncommitted(repo))) continue;
@@ -74,7 +75,7 @@ async function warnOfUnusedMessage(task: OpenTask): Promise<void> {
 /** The commit is of the files on disk. Content that exists only in the index would be lost with it. */
 async function keepStagedOnly(task: OpenTask, repo: Worktree): Promise<void> {
   const { stagedOnly, stagedTree } = await repo.snapshots.take();
-  if (stagedOnly.length === 0 || repo.operation()) return;
+  if (stagedOnly.length === 0) return;
   await new Rescue(task).pin(repo, [stagedTree]);
   const files = listSome(stagedOnly.map((path) => repo.label(displayPath(path))));
   task.warn(

@@ -11,6 +11,7 @@ import { changesStorage, changesToReport, describeChanges } from '../task/change
 import type { OpenTask } from '../task/open-task.ts';
 import { checkTargets, TARGETS } from '../task/targets.ts';
 import type { Worktree } from '../task/worktree.ts';
+import { putBackWhatHooksTook } from './unstash.ts';
 
 export interface TreeToCheck {
   from: string;
@@ -57,6 +58,7 @@ export async function runGuards(task: OpenTask): Promise<void> {
   await task.eachRepo(async (repo) => {
     repo.record.trust = trustIn(await repo.gitConfig());
     await followBase(repo);
+    await putBackWhatHooksTook(task, repo);
   });
   const checked = await task.eachRepo(async (repo) => {
     const { tree, stagedOnly } = await repo.snapshots.take();

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Environment } from '../contract/agent.ts';
 import type { CommandSpec } from '../contract/config.ts';
+import type { CommandRun } from '../contract/report.ts';
 import { RepoyokeError } from '../errors.ts';
 import { gitFolderOf } from '../git/git-folders.ts';
 import { displayPath } from '../git/paths.ts';
@@ -59,7 +60,12 @@ async function runAsSetup(task: OpenTask, repo: Worktree, spec: CommandSpec, env
   task.record.setup.push(run);
   await noteUntracked(repo);
   await noteChanges(task, repo, true);
-  if (run.passed) return;
+  if (!run.passed) warnOfFailedSetup(task, repo, run);
+}
+
+export function warnOfFailedSetup(task: OpenTask, repo: Worktree, run: CommandRun): void {
   const where = run.confined ? ' in the sandbox' : '';
-  task.warn(`${repo.name}: ${run.command} failed${where} (${log}). If a validation needs it, run it in ${repo.path}.`);
+  task.warn(
+    `${repo.name}: ${run.command} failed${where} (${run.log}). If a validation needs it, run it in ${repo.path}.`,
+  );
 }

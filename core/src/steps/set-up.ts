@@ -3,6 +3,7 @@ import { mapConcurrently } from '../support/concurrency.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import { commandFailure, runInWorktree } from '../task/run-command.ts';
 import type { Worktree } from '../task/worktree.ts';
+import { warnOfFailedSetup } from './refresh.ts';
 import { noteChanges, noteStart, noteUntracked } from './setup-output.ts';
 
 type Written = 'nothing' | 'ignored files' | 'anything';
@@ -38,6 +39,11 @@ async function setUpOne(task: OpenTask, repo: Worktree): Promise<Written> {
   let written: Written = 'anything';
   try {
     written = await runTaps(task, repo);
+  } catch (error) {
+    // One that needs more than the sandbox gives could never pass.
+    const failed = task.record.setup.find((run) => run.repo === repo.name && run.confined && !run.passed);
+    if (!failed) throw error;
+    warnOfFailedSetup(task, repo, failed);
   } finally {
     if (written !== 'nothing') repo.forgetFiles();
     await noteUntracked(repo);

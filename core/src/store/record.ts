@@ -32,6 +32,8 @@ export interface RepoRecord {
   /** The git settings that name programs, as of the last passed check. */
   trust: Trust;
   tree: string | null;
+  /** The tree that commit hooks were given, until they are known to have left none of it in a stash. */
+  before_hooks?: string;
   /** What the repo's commit hooks made of the task's message, for a squash to use. */
   reworded?: { from: string; to: string };
   /** What is reported once the base has taken the task's own landing in, and no difference from it is left. */

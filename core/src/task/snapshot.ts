@@ -175,8 +175,10 @@ export class Snapshots {
     const { history } = this.#source;
     const sinceStaged = new Map((await history.diff(staged, onDisk)).map(({ rawPath, after }) => [rawPath, after]));
     return (await history.diff(head, staged))
-      .filter(({ rawPath, after }) => after && sinceStaged.has(rawPath))
-      .filter(({ rawPath, before }) => byOthers.has(rawPath) || sameEntry(before, sinceStaged.get(rawPath)))
+      .filter(({ rawPath }) => sinceStaged.has(rawPath))
+      .filter(({ rawPath, before, after }) =>
+        byOthers.has(rawPath) ? after : sameEntry(before, sinceStaged.get(rawPath)),
+      )
       .map(({ rawPath }) => rawPath);
   }
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { relative } from 'node:path';
 import { ifPresent, isInside, listSome } from '@repoyoke/core';
 import type { CheckRequest, GitConfigEntry, PluginContext, RepoRequest, TaskRepo } from '@repoyoke/core';
@@ -108,7 +108,9 @@ export class SharedGuard {
   async warnAboutTiedHooks({ task, repo }: RepoRequest): Promise<void> {
     if (!repo.isLinked()) return;
     for (const { kind, name } of Object.values(await this.#read(repo))) {
-      if (kind !== 'hook' || !ifPresent(() => readFileSync(name))?.includes(`${repo.path}/`)) continue;
+      // The hooks folder itself is listed when it is a link.
+      const text = kind === 'hook' && ifPresent(() => statSync(name).isFile() && readFileSync(name, 'utf8'));
+      if (!text || !text.includes(`${repo.path}/`)) continue;
       task.warn(
         `${repo.label(nameOf(repo, name))} names the task's worktree, which is being removed. ` +
           `Install the hooks again in ${repo.source}`,

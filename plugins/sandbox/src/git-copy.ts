@@ -1,42 +1,50 @@
 import { copyFileSync, mkdirSync, readlinkSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { ifPresent, listFolder, lstatIfPresent } from '@repoyoke/core';
+import { ifPresent, isInside, listFolder, lstatIfPresent } from '@repoyoke/core';
 import type { TaskRepo } from '@repoyoke/core';
 
-/** Loose refs come before packed ones, so that a ref is not missed while git packs it. */
-const COPIED = ['refs', 'packed-refs', 'reftable', 'HEAD', 'config', 'info', 'hooks'];
-/** These start empty. Git and Git LFS find the real objects through `alternates`. */
-const EMPTY = ['objects', 'lfs', 'logs', 'worktrees'];
-const ORIGINAL = 'repoyoke-original';
+/** Other folders may be large, and are mounted read-only. Refs come first, so that none is missed while git packs them. */
+const COPIED_FOLDERS = ['refs', 'reftable', 'info', 'hooks'];
+const LEFT_OUT = ['objects', 'lfs', 'logs', 'worktrees', 'index'];
+
+/** Git reads the real objects as alternates, and Git LFS looks for its own beside those. */
+const REAL_OBJECTS = 'real-objects';
+const REAL_LFS = 'real-lfs';
 
 /**
  * Commit hooks stage, stash and keep notes in `.git`, and they run the agent's code. So they get a throwaway copy in
  * its place. This makes one in the empty folder `copy`, and gives bubblewrap's arguments for it.
  */
-export function mountGitCopy({ commonDir, gitDir }: TaskRepo, copy: string): string[] {
-  const ownFolder = relative(commonDir, gitDir);
-  const submodules = join(ownFolder, 'modules');
-  const own = listFolder(gitDir).map((name) => join(ownFolder, name));
-  mkdirSync(join(copy, ownFolder), { recursive: true });
-  for (const path of [...COPIED, ...own]) if (path !== submodules) copyLive(join(commonDir, path), join(copy, path));
-  mkdirSync(join(copy, 'objects/info'), { recursive: true });
-  writeFileSync(join(copy, 'objects/info/alternates'), `${join(commonDir, ORIGINAL, 'objects')}\n`);
+export function mountGitCopy({ commonDir, gitDir }: TaskRepo, copy: string, writable: string[]): string[] {
+  const real = (...path: string[]): string => join(commonDir, ...path);
+  const own = relative(commonDir, gitDir);
+  const rest = listFolder(commonDir).filter((name) => ![...COPIED_FOLDERS, ...LEFT_OUT].includes(name));
+  const mounted = [...rest.filter((name) => lstatIfPresent(real(name))?.isDirectory()), join(own, 'modules')];
 
-  const others = listFolder(commonDir).filter((name) => ![...COPIED, ...EMPTY].includes(name) && !isLock(name));
+  for (const folder of [own, 'objects/info', `${REAL_LFS}/objects`]) mkdirSync(join(copy, folder), { recursive: true });
+  // `packed-refs` may have been made since the folder was listed.
+  for (const path of new Set([
+    ...COPIED_FOLDERS,
+    'packed-refs',
+    ...rest,
+    ...listFolder(gitDir).map((name) => join(own, name)),
+  ]))
+    if (!mounted.includes(path)) copyLive(real(path), join(copy, path));
+  writeFileSync(join(copy, 'objects/info/alternates'), `${real(REAL_OBJECTS)}\n${real(REAL_LFS, 'objects')}\n`);
+
+  const granted = writable.filter((path) => path !== commonDir && isInside(path, commonDir));
   return [
     ['--bind', copy, commonDir],
-    ['--ro-bind', commonDir, join(commonDir, ORIGINAL)],
-    ...[...others, submodules].map((path) => ['--ro-bind-try', join(commonDir, path), join(commonDir, path)]),
+    ['--ro-bind', real('objects'), real(REAL_OBJECTS)],
+    ['--ro-bind-try', real('lfs'), real(REAL_LFS, 'lfs')],
+    ...mounted.map((path) => ['--ro-bind-try', real(path), real(path)]),
+    ...granted.map((path) => ['--bind-try', path, path]),
   ].flat();
-}
-
-function isLock(path: string): boolean {
-  return path.endsWith('.lock');
 }
 
 /** Not `cpSync`, which stops when another git deletes a ref under it. Git reads the time of an index, so times are kept. */
 function copyLive(from: string, to: string): void {
-  const stats = isLock(from) ? undefined : lstatIfPresent(from);
+  const stats = from.endsWith('.lock') ? undefined : lstatIfPresent(from);
   ifPresent(() => {
     if (stats?.isSymbolicLink()) symlinkSync(readlinkSync(from), to);
     else if (stats?.isDirectory()) {

@@ -85,7 +85,7 @@ export function wrap(
   const sandbox = [
     ...ISOLATION_ARGS,
     ...mountArgs(mounts),
-    ...committing.flatMap((repo) => mountGitCopy(repo, task.makeTempFolder())),
+    ...committing.flatMap((repo) => mountGitCopy(repo, task.makeTempFolder(), writable)),
     ...links.flatMap((link) => ['--symlink', realPath(link), link]),
     '--chdir',
     cwd,

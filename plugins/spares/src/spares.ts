@@ -86,7 +86,11 @@ export class Spares {
       const checkout = { git, commit, files, root, commonDir, settings };
       const layout = readLayout(checkout, this.#context.env);
       const ready = this.#shelf.count(name, layout.key);
-      if (ready >= count || files.folders().length === 0) return ready;
+      if (ready >= count) return ready;
+      if (files.folders().length === 0) {
+        this.#context.warn(`${name} can have no spares: only folders are reused, and it has none.`);
+        return ready;
+      }
       await checkOut(checkout, index);
       if (layout.isFiltered()) {
         this.#context.warn(`${name} can have no spares: its files pass through a filter other than LFS.`);
