@@ -13,9 +13,9 @@ export async function listTree(git: Git, tree: string): Promise<GitListing> {
 }
 
 export async function listIndex(git: Git, index: string): Promise<GitListing> {
-  const output = await git.bytes(['ls-files', '-s', '-z'], { env: { GIT_INDEX_FILE: index } });
   // Spelled as in a tree, so that `changesTo` can skip what is equal.
-  return new GitListing(output.toString('latin1').replaceAll(/(?<=^|\0)(\d+) (\w+) 0\t/g, '$1 blob $2\t'));
+  const args = ['ls-files', '-z', '--format=%(objectmode) blob %(objectname)%x09%(path)'];
+  return new GitListing((await git.bytes(args, { env: { GIT_INDEX_FILE: index } })).toString('latin1'));
 }
 
 /**
