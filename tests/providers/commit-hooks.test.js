@@ -8,8 +8,8 @@ import { fileFrom } from './support/wait.js';
 
 // Commit hooks and a repeated set-up run the agent's code, so the sandbox holds them too.
 
-function withHooks(hooks, options) {
-  const w = fixture({ sandbox: true, products: ['app1'], ...options });
+function withHooks(hooks) {
+  const w = fixture({ sandbox: true, products: ['app1'] });
   const scripts = Object.entries(hooks).map(([name, script]) => [name, `#!/bin/sh -e\n${script}\n`]);
   writeFiles(w.repo('app1', '.git/hooks'), Object.fromEntries(scripts));
   return w;

@@ -23,7 +23,7 @@ export async function listIndex(git: Git, index: string): Promise<GitListing> {
  * than all else that a task does in a large repo.
  */
 export class GitListing implements Listing {
-  /** Each entry is `<mode> … <id> …\t<path>`, and is known by the position of the NUL before it. */
+  /** Each entry is `<mode> <type> <id>\t<path>`, and is known by the position of the NUL before it. */
   readonly #text: string;
   readonly #end: number;
   #folders: RawPath[] | undefined;
@@ -136,7 +136,7 @@ export class GitListing implements Listing {
   }
 
   #entryAt(at: number): TreeEntry {
-    const [mode, ...rest] = this.#text.slice(at + 1, this.#text.indexOf('\t', at)).split(' ');
-    return { mode: mode!, id: rest.find((field) => field.length >= 40)! };
+    const [mode, , id] = this.#text.slice(at + 1, this.#text.indexOf('\t', at)).split(' ');
+    return { mode: mode!, id: id! };
   }
 }

@@ -13,8 +13,10 @@ import { taskMessage, writeCommit } from './write-commit.ts';
 /** Commits every changed repo. `verify` runs first, and again if a commit hook has run. */
 export async function commit(task: OpenTask, verify: (task: OpenTask) => Promise<void> = check): Promise<void> {
   await verify(task);
-  // In a merge, what git staged differs from the files wherever a conflict was resolved.
-  await task.eachRepo(async (repo) => repo.operation() ?? keepStagedOnly(task, repo));
+  await task.eachRepo(async (repo) => {
+    // In a merge, what git staged differs from the files wherever a conflict was resolved.
+    if (!repo.operation()) await keepStagedOnly(task, repo);
+  });
   const messages = new Map<Worktree, string>();
   for (const repo of task.repos) {
     if (!(await isUncommitted(repo))) continue;

@@ -69,7 +69,7 @@ export async function runInWorktree(task: OpenTask, repo: Worktree, job: Job): P
   const command = purpose
     ? await confine(task, given, { purpose, cwd: repo.path, stateFolders, interactive: false })
     : given;
-  const timeoutMs = (purpose && task.record.timeout_ms) ?? undefined;
+  const timeoutMs = purpose ? (task.record.timeout_ms ?? undefined) : undefined;
   const tail = new Tail();
   const started = performance.now();
   const ending = await superviseInTask(task, command, {

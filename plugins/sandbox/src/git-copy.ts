@@ -3,8 +3,11 @@ import { join, relative } from 'node:path';
 import { ifPresent, isInside, listFolder, lstatIfPresent } from '@repoyoke/core';
 import type { TaskRepo } from '@repoyoke/core';
 
-/** Other folders may be large, and are mounted read-only. Refs come first, so that none is missed while git packs them. */
-const COPIED_FOLDERS = ['refs', 'reftable', 'info', 'hooks'];
+/**
+ * These and all other files are copied. Other folders may be large, and are mounted read-only. Loose refs come before
+ * packed ones, so that none is missed while git packs them.
+ */
+const COPIED = ['refs', 'packed-refs', 'reftable', 'info', 'hooks'];
 const LEFT_OUT = ['objects', 'lfs', 'logs', 'worktrees', 'index'];
 
 /** Git reads the real objects as alternates, and Git LFS looks for its own beside those. */
@@ -18,17 +21,11 @@ const REAL_LFS = 'real-lfs';
 export function mountGitCopy({ commonDir, gitDir }: TaskRepo, copy: string, writable: string[]): string[] {
   const real = (...path: string[]): string => join(commonDir, ...path);
   const own = relative(commonDir, gitDir);
-  const rest = listFolder(commonDir).filter((name) => ![...COPIED_FOLDERS, ...LEFT_OUT].includes(name));
+  const rest = listFolder(commonDir).filter((name) => ![...COPIED, ...LEFT_OUT].includes(name));
   const mounted = [...rest.filter((name) => lstatIfPresent(real(name))?.isDirectory()), join(own, 'modules')];
 
   for (const folder of [own, 'objects/info', `${REAL_LFS}/objects`]) mkdirSync(join(copy, folder), { recursive: true });
-  // `packed-refs` may have been made since the folder was listed.
-  for (const path of new Set([
-    ...COPIED_FOLDERS,
-    'packed-refs',
-    ...rest,
-    ...listFolder(gitDir).map((name) => join(own, name)),
-  ]))
+  for (const path of [...COPIED, ...rest, ...listFolder(gitDir).map((name) => join(own, name))])
     if (!mounted.includes(path)) copyLive(real(path), join(copy, path));
   writeFileSync(join(copy, 'objects/info/alternates'), `${real(REAL_OBJECTS)}\n${real(REAL_LFS, 'objects')}\n`);
 
