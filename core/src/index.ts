@@ -9,7 +9,7 @@ export type * from './contract/project.ts';
 export type * from './contract/report.ts';
 export type * from './contract/task.ts';
 export { main } from './cli/main.ts';
-export { openProjectWith } from './project.ts';
+export { openProjectWith } from './project/open-project.ts';
 export { EXIT_CODES, isRepoyokeError, messageOf, RepoyokeError } from './errors.ts';
 
 // What plugins commonly need, so that each does not write it again.

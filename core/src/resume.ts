@@ -1,14 +1,14 @@
 import type { AgentOptions, ResumeOptions } from './contract/project.ts';
 import type { TaskReport } from './contract/report.ts';
 import { isRepoyokeError } from './errors.ts';
-import { removeTask } from './removal/remove.ts';
+import { removeTask } from './steps/remove/remove.ts';
 import { deliver } from './run.ts';
-import type { Runtime } from './runtime.ts';
-import { runAgent } from './steps/agent.ts';
-import { commit } from './steps/commit.ts';
-import { prepare } from './steps/prepare.ts';
-import { missingPrompt, takeRequest } from './steps/request.ts';
-import { assertLive, assertPrepared, changeTask } from './task/hold.ts';
+import type { Runtime } from './project/create-runtime.ts';
+import { runAgent } from './steps/agent/run-agent.ts';
+import { commit } from './steps/commit/commit.ts';
+import { prepare } from './steps/prepare/prepare.ts';
+import { missingPrompt, takeRequest } from './task/request.ts';
+import { assertLive, assertPrepared, changeTask } from './task/locked-task.ts';
 import type { OpenTask } from './task/open-task.ts';
 import { TARGETS } from './task/targets.ts';
 

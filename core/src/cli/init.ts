@@ -7,7 +7,7 @@ import { checkResolvedRepos } from '../config/resolve.ts';
 import type { CommandInput, CommandOutput } from '../contract/command.ts';
 import { RepoyokeError } from '../errors.ts';
 import { gitFolderOf } from '../git/git-folders.ts';
-import { providersOnPath } from '../steps/provider.ts';
+import { providersOnPath } from '../task/provider.ts';
 import { isInside, listFolder, realPath } from '../support/files.ts';
 import { printableLine } from '../support/text.ts';
 import { configText, likelyValidations, repoNames } from './init-template.ts';

@@ -1,7 +1,7 @@
 import type { CommandDefinition, CommandInput, CommandOutput } from '../contract/command.ts';
 import type { Plugin } from '../contract/plugin.ts';
 import type { TaskReport } from '../contract/report.ts';
-import type { Runtime } from '../runtime.ts';
+import type { Runtime } from '../project/create-runtime.ts';
 import type { Progress } from './progress.ts';
 
 /** What the installed product brings to core. */

@@ -1,7 +1,7 @@
 import type { TaskReport } from '../contract/report.ts';
 import { isRepoyokeError } from '../errors.ts';
 import { holderOf } from '../process/lock.ts';
-import type { Runtime } from '../runtime.ts';
+import type { Runtime } from '../project/create-runtime.ts';
 import type { TaskRecord } from '../store/record.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { reportOf } from '../task/report.ts';

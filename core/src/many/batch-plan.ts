@@ -1,10 +1,10 @@
 import { throwProblems } from '../config/validate.ts';
 import type { BatchTask } from '../contract/project.ts';
 import { asRepoyokeError } from '../errors.ts';
-import type { Runtime } from '../runtime.ts';
-import { chooseProducts } from '../steps/plan-repos.ts';
-import { chooseProvider } from '../steps/provider.ts';
-import { checkRun } from '../steps/request.ts';
+import type { Runtime } from '../project/create-runtime.ts';
+import { chooseProducts } from '../steps/prepare/plan-repos.ts';
+import { chooseProvider } from '../task/provider.ts';
+import { checkRun } from '../task/request.ts';
 import { taskIdProblem } from '../store/store.ts';
 import { cutShort, didYouMean } from '../support/text.ts';
 

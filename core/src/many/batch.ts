@@ -5,7 +5,7 @@ import type { TaskReport } from '../contract/report.ts';
 import { asRepoyokeError, RepoyokeError } from '../errors.ts';
 import { resume } from '../resume.ts';
 import { run } from '../run.ts';
-import type { Runtime } from '../runtime.ts';
+import type { Runtime } from '../project/create-runtime.ts';
 import { OpenTask } from '../task/open-task.ts';
 import { reportOf } from '../task/report.ts';
 import { planBatch, type PlannedTask } from './batch-plan.ts';

@@ -1,10 +1,10 @@
 import type { BatchReport, Project } from '../contract/project.ts';
 import { asRepoyokeError, RepoyokeError } from '../errors.ts';
 import { run } from '../run.ts';
-import type { Runtime } from '../runtime.ts';
-import { inspectRepo } from '../steps/source-repo.ts';
-import { chooseProducts } from '../steps/plan-repos.ts';
-import { checkRun } from '../steps/request.ts';
+import type { Runtime } from '../project/create-runtime.ts';
+import { inspectRepo } from '../worktree/source-repo.ts';
+import { chooseProducts } from '../steps/prepare/plan-repos.ts';
+import { checkRun } from '../task/request.ts';
 import type { Store } from '../store/store.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { changesStorage } from '../task/changes.ts';

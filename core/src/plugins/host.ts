@@ -3,7 +3,7 @@ import type { Hooks } from '../contract/hooks.ts';
 import type { Plugin, PluginContext } from '../contract/plugin.ts';
 import type { PluginReport } from '../contract/project.ts';
 import { exec, findProgram } from '../process/exec.ts';
-import type { Runtime } from '../runtime.ts';
+import type { Runtime } from '../project/create-runtime.ts';
 import { trash } from '../store/trash.ts';
 import { createHooks, tapFailure } from './hooks.ts';
 import type { LoadedPlugin, PluginSet } from './load.ts';

@@ -4,7 +4,7 @@ import type { Storage } from '../contract/task.ts';
 import { displayPath } from '../git/paths.ts';
 import { contains } from '../git/refs.ts';
 import type { Store } from '../store/store.ts';
-import type { Worktree } from './worktree.ts';
+import type { Worktree } from '../worktree/worktree.ts';
 
 /** The changes as of the last check. They are kept beside the record, since there may be thousands. */
 export function changesStorage(store: Store, id: string): Storage<Change[]> {

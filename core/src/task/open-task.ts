@@ -7,13 +7,13 @@ import type { Storage, Task } from '../contract/task.ts';
 import { RepoyokeError } from '../errors.ts';
 import type { Tip } from '../git/refs.ts';
 import { REPO_VARIABLE_PREFIX, repoVariable } from '../process/environment.ts';
-import type { Runtime } from '../runtime.ts';
+import type { Runtime } from '../project/create-runtime.ts';
 import type { RepoRecord, TaskRecord } from '../store/record.ts';
 import type { Store } from '../store/store.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { redact, replaceEach, secretsIn } from '../support/redact.ts';
 import { makeTempFolder } from './temp-folders.ts';
-import { Worktree } from './worktree.ts';
+import { Worktree } from '../worktree/worktree.ts';
 
 /** `first` is the task's prompt; `pending` is one that the agent has not yet carried out. */
 export interface Prompts {

@@ -3,7 +3,7 @@ import type { TaskRecord } from '../store/record.ts';
 import type { Store } from '../store/store.ts';
 import { changesStorage } from './changes.ts';
 import { TARGETS } from './targets.ts';
-import { BRANCH_PREFIX } from './worktree.ts';
+import { BRANCH_PREFIX } from '../worktree/worktree.ts';
 
 /** `running` says whether a live command holds the task. */
 export function reportOf(store: Store, record: TaskRecord, { running = false } = {}): TaskReport {

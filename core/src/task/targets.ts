@@ -5,7 +5,7 @@ import type { Finding } from '../contract/task.ts';
 import { RepoyokeError } from '../errors.ts';
 import type { TaskRecord } from '../store/record.ts';
 import { didYouMean } from '../support/text.ts';
-import { labelOf } from './worktree.ts';
+import { labelOf } from '../worktree/worktree.ts';
 
 /** Stands where a guard's name would, in the finding for an untouched target. */
 export const TARGETS = 'targets';

@@ -9,7 +9,7 @@ const requireInCore = createRequire(join(ROOT, 'core/package.json'));
 
 const LIST_SCHEMAS = `
   import config from './core/config.schema.json';
-  import { callSchema } from './core/src/library-calls.ts';
+  import { callSchema } from './core/src/project/library-calls.ts';
   import { optionsSchemaOf } from './core/src/plugins/load.ts';
   import { builtins } from './plugins/preset/src/builtins.ts';
   export { AJV_OPTIONS } from './core/src/config/validate.ts';

@@ -1,0 +1,149 @@
+import { setMaxListeners } from 'node:events';
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { FoundConfig } from '../config/find.ts';
+import {
+  enclosingTask,
+  inUserCheckout,
+  repositoryAround,
+  userPath,
+  workingFolder,
+  type EnclosingTask,
+} from '../config/locate.ts';
+import { checkConfig, checkResolvedRepos, CONFIG_HINTS, folderOfConfig, resolveConfig } from '../config/resolve.ts';
+import type { ConfigInput, ConfigOrigin } from '../config/resolve.ts';
+import { throwProblems } from '../config/validate.ts';
+import type { Environment } from '../contract/agent.ts';
+import type { Config } from '../contract/config.ts';
+import type { Git } from '../contract/git.ts';
+import type { Plugin } from '../contract/plugin.ts';
+import type { ProjectOptions } from '../contract/project.ts';
+import type { ProgressEvent } from '../contract/report.ts';
+import { createGit, type GitBinding } from '../git/runner.ts';
+import { applyPlugins, type PluginHost, type Services } from '../plugins/host.ts';
+import { loadPlugins } from '../plugins/load.ts';
+import { parsePluginFlag, type PluginRequest } from '../plugins/specs.ts';
+import { scrubEnvironment } from '../process/environment.ts';
+import { Store } from '../store/store.ts';
+import { foldersUpFrom, isInside, realPath } from '../support/files.ts';
+import { isObject } from '../support/is-object.ts';
+
+/** A project with its config read and its plugins applied: all that the steps of a task need. */
+export interface Runtime extends PluginHost {
+  config: Config;
+  env: Environment;
+  store: Store;
+  currentTask: string | undefined;
+  abort: AbortSignal | undefined;
+  emit(event: ProgressEvent): void;
+  git(cwd: string, binding?: Omit<GitBinding, 'cwd' | 'env' | 'debug'>): Git;
+  /** By `--config`, and not found by a search. */
+  isConfigNamed: boolean;
+  /** The same project as a task remembers it. Those flags lose against the ones that it was opened with. */
+  reopen(remembered: Remembered): Promise<Runtime>;
+}
+
+interface Remembered {
+  configFile: string | null;
+  flags: string[];
+}
+
+export async function createRuntime(
+  builtins: Plugin[],
+  options: ProjectOptions,
+  earlier?: Remembered & { store: Store },
+): Promise<Runtime> {
+  const env = scrubEnvironment(options.env ?? process.env);
+  // Each running command of a batch listens.
+  if (options.signal) setMaxListeners(0, options.signal);
+  const cwd = workingFolder(options.cwd);
+  const task = enclosingTask(cwd);
+  const named = options.config ? userPath(options.config, cwd, env) : (earlier?.configFile ?? undefined);
+  const { top, found } = await findProject(cwd, task, named);
+  const origin: ConfigOrigin = { top, file: found?.file ?? null, env };
+
+  const { input, problems } = await checkConfig(found);
+  const requests = [
+    ...configRequests(input, origin),
+    ...callerRequests([...(earlier?.flags ?? []), ...(options.plugins ?? [])], cwd),
+  ];
+  const plugins = await loadPlugins(builtins, requests, env);
+  throwProblems([...problems, ...plugins.problems], CONFIG_HINTS);
+
+  const emit = (event: ProgressEvent): void => options.onProgress?.(event);
+  const debug = (text: string): void => emit({ type: 'debug', text });
+  const withRepos = (repos: ConfigInput['repos'] = []): Pick<Runtime, 'config' | 'store'> => {
+    const config = resolveConfig(input, repos, origin);
+    // A task stays where it was made, even if the config has since named another base.
+    const home = earlier?.store ?? (task?.owner.project === top ? task.store : undefined);
+    if (home) config.worktree_base = home.base;
+    for (const { plugin, options: given, source } of plugins.enabled) {
+      if (source === 'built-in' && Object.keys(given).length > 0) config.plugins[plugin.name] = given;
+    }
+    for (const { name, source } of plugins.disabled) if (source === 'built-in') config.plugins[name] = false;
+    return { config, store: new Store(config.worktree_base) };
+  };
+  const services: Services = {
+    ...withRepos(input.repos),
+    env,
+    emit,
+    git: (folder, binding) => createGit({ cwd: folder, ...binding, env, debug }),
+  };
+
+  const host = await applyPlugins(plugins, services);
+  if (host.hooks.resolveRepos.taps.length > 0) {
+    const repos = await host.hooks.resolveRepos.promise(structuredClone(input.repos ?? []), { project: top });
+    await checkResolvedRepos(repos);
+    Object.assign(services, withRepos(repos));
+  }
+  return {
+    ...services,
+    ...host,
+    currentTask: task?.store.base === services.store.base ? task.id : undefined,
+    abort: options.signal,
+    isConfigNamed: options.config !== undefined,
+    reopen: (remembered) => createRuntime(builtins, { ...options, cwd }, { ...remembered, store: services.store }),
+  };
+}
+
+/** Inside a task, the config comes from the user's checkout: the agent can write the worktree's copy. */
+async function findProject(
+  cwd: string,
+  task: EnclosingTask | undefined,
+  named: string | undefined,
+): Promise<{ top: string; found: FoundConfig | undefined }> {
+  const { loadConfigFile, searchConfig } = await import('../config/find.ts');
+  if (named) {
+    const found = await loadConfigFile(realPath(inUserCheckout(named)));
+    // A config kept outside any repo applies to the project that the command is run in.
+    const inRepo = foldersUpFrom(dirname(found.file)).some((folder) => existsSync(`${folder}/.git`));
+    return {
+      top: inRepo ? repositoryAround(dirname(found.file)) : (task?.owner.project ?? repositoryAround(cwd)),
+      found,
+    };
+  }
+  if (task) {
+    const file = task.store.peek(task.id)?.config_file;
+    const top = task.owner.project;
+    return { top, found: file && existsSync(file) ? await loadConfigFile(file) : await searchConfig([top]) };
+  }
+  const top = repositoryAround(cwd);
+  return { top, found: await searchConfig(foldersUpFrom(cwd).filter((folder) => isInside(folder, top))) };
+}
+
+function configRequests({ plugins }: ConfigInput, origin: ConfigOrigin): PluginRequest[] {
+  return Object.entries(isObject(plugins) ? plugins : {}).map(([spec, options]) => ({
+    spec,
+    options: options !== false && (isObject(options) ? options : {}),
+    origin: `${origin.file}: plugins.`,
+    folder: folderOfConfig(origin),
+  }));
+}
+
+function callerRequests(plugins: NonNullable<ProjectOptions['plugins']>, folder: string): PluginRequest[] {
+  return plugins.map((given) => {
+    if (typeof given === 'string') return parsePluginFlag(given, folder);
+    const [spec, options = {}] = Array.isArray(given) ? given : [given];
+    return { spec: spec as Plugin, options: { ...options }, origin: 'plugin ', folder };
+  });
+}

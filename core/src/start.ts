@@ -1,0 +1,89 @@
+import type { PrepareOptions } from './contract/project.ts';
+import type { TaskReport } from './contract/report.ts';
+import { RepoyokeError } from './errors.ts';
+import { assessTask, describeWork } from './steps/remove/loss-check.ts';
+import { removeTask } from './steps/remove/remove.ts';
+import type { Runtime } from './project/create-runtime.ts';
+import { newRecord } from './store/record.ts';
+import { checkTaskId } from './store/store.ts';
+import { openTask, openTaskToGiveUp, withTaskLock, workOn } from './task/locked-task.ts';
+import { OpenTask } from './task/open-task.ts';
+import { chooseProducts } from './steps/prepare/plan-repos.ts';
+
+export interface StartOptions extends PrepareOptions {
+  /** Refuses an existing task that holds work, where `prepare` would leave it be. */
+  mustBeUnused: boolean;
+  /** Writes the request to the task, so that a crash at any later moment leaves a task that `resume` can finish. */
+  beforeFirstSave?(task: OpenTask): void;
+}
+
+/** Like `changeTask`, for the commands that may create the task or start it afresh. */
+export function startTask(
+  runtime: Runtime,
+  id: string,
+  options: StartOptions,
+  action: (task: OpenTask) => Promise<void>,
+): Promise<TaskReport> {
+  const { config, store } = runtime;
+  checkTaskId(id);
+  const products = options.repos ? chooseProducts(config, options.repos).map(({ name }) => name) : null;
+
+  return withTaskLock(runtime, id, async () => {
+    const earlier = store.read(id);
+    if (earlier && earlier.step !== null) {
+      const task = await (options.resetWorktree || earlier.released ? openTaskToGiveUp : openTask)(runtime, earlier);
+      let reused = false;
+      const report = await workOn(task, async () => {
+        if (await clearForFreshStart(task, options)) return;
+        reused = true;
+        refuseOtherProducts(task, products);
+        earlier.plugin_flags = task.runtime.flags;
+        options.beforeFirstSave?.(task);
+        await action(task);
+      });
+      if (reused) return report;
+    }
+    store.archive(id);
+    const start = {
+      id,
+      products,
+      made_by_run: options.mustBeUnused,
+      config_file: config.file,
+      flat: config.repos.length === 0,
+      records_folder: config.records,
+    };
+    const task = new OpenTask(runtime, { ...newRecord(start), plugin_flags: runtime.flags });
+    options.beforeFirstSave?.(task);
+    return workOn(task, action);
+  });
+}
+
+/** True when the earlier task is gone, false when it can go on. */
+async function clearForFreshStart(task: OpenTask, { resetWorktree, mustBeUnused }: StartOptions): Promise<boolean> {
+  const { id, record } = task;
+  if (resetWorktree || record.released) {
+    await removeTask(task, { force: true, keepBranches: false });
+    return true;
+  }
+  if (!mustBeUnused && !record.removing) return false;
+  const work = describeWork(await assessTask(task, { keepBranches: false }));
+  if (work.length > 0 || (record.findings.length > 0 && record.unchecked_run)) {
+    throw new RepoyokeError('refused', [`${id} already holds work, so nothing was changed.`, ...work].join('\n'), {
+      reason: 'holds-work',
+      hints: [`repoyoke resume ${id}`, `repoyoke run ${id} --reset-worktree --prompt <text>`],
+    });
+  }
+  const spent = record.removing || record.repos.some(({ landed }) => landed);
+  // A new run gets today's bases and repos, not those of a run that came to nothing.
+  const abandoned = record.made_by_run && record.step !== 'prepare';
+  if (spent || abandoned) await removeTask(task, { force: false });
+  return Boolean(spent) || abandoned;
+}
+
+function refuseOtherProducts({ id, products, repos }: OpenTask, wanted: string[] | null): void {
+  const names = products.map(({ name }) => name);
+  if (!wanted || repos.length === 0 || wanted.join() === names.join()) return;
+  throw new RepoyokeError('usage', `${id} was prepared with ${names.join(', ') || 'no products'}, and keeps them.`, {
+    hints: [`repoyoke add ${id} <repo>`, 'Or start afresh with --reset-worktree.'],
+  });
+}

@@ -1,0 +1,49 @@
+import { join } from 'node:path';
+import { nulTerminated } from '../../git/paths.ts';
+import { updateRefs } from '../../git/refs.ts';
+import { applyToIndex, asAdditions } from '../../git/trees.ts';
+import type { OpenTask } from '../../task/open-task.ts';
+import { writeCommit, writeRecordBlobs } from '../../task/write-commit.ts';
+
+/** Commits the plan on the project's branch, and nothing else that its worktree may hold. */
+export async function commitPlan(task: OpenTask): Promise<void> {
+  const { record, project } = task;
+  if (!record.records_folder || record.plan_committed || project.operation()) return;
+  const tip = await project.tip();
+  const blobs = await writeRecordBlobs(task, new Map([['plan.md', planText(task)]]));
+  const planned = await project.snapshots.withFiles(tip.tree, blobs);
+
+  if (planned.tree !== tip.tree) {
+    const commit = await writeCommit(task, project, {
+      tree: planned.tree,
+      parents: [tip.commit],
+      message: `Plan ${task.id}`,
+    });
+    const input = nulTerminated(Object.keys(blobs));
+    await project.git.bytes(['checkout-index', '--force', '-u', '-z', '--stdin'], {
+      input,
+      env: { GIT_INDEX_FILE: planned.index },
+    });
+    if (project.snapshots.isSeededWith(tip.tree)) project.snapshots.adopt(planned);
+    else await applyToIndex(project.git, join(project.gitDir, 'index'), asAdditions(blobs));
+    await updateRefs(project.git, [`update ${project.ref} ${commit} ${tip.commit}`], 'repoyoke: plan');
+    project.committed(tip, { commit, tree: planned.tree });
+    project.forgetFiles();
+  }
+  record.plan_committed = true;
+  task.save();
+}
+
+function planText(task: OpenTask): string {
+  const targets = task.record.targets.map(({ path }) => path);
+  const sections = [`# Plan for ${task.id}`, '## Prompt', fenced(task.prompt ?? '(given interactively)')];
+  if (targets.length > 0) sections.push('## Targets', fenced(targets.join('\n')));
+  return `${task.portable(sections.join('\n\n'))}\n`;
+}
+
+/** A fence longer than any in the text keeps it text on a forge. */
+function fenced(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}text\n${text.trim()}\n${fence}`;
+}

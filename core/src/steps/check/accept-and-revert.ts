@@ -1,0 +1,132 @@
+import type { Decision } from '../../contract/report.ts';
+import type { Finding } from '../../contract/task.ts';
+import { RepoyokeError } from '../../errors.ts';
+import { diskPath, parentsOf } from '../../git/paths.ts';
+import { settingOf } from '../../git/settings.ts';
+import { Rescue } from '../../task/rescue.ts';
+import type { Runtime } from '../../project/create-runtime.ts';
+import { lstatIfPresent } from '../../support/files.ts';
+import { didYouMean, listSome, showCommand } from '../../support/text.ts';
+import type { OpenTask } from '../../task/open-task.ts';
+import { spelledAsChange, TARGETS } from '../../task/targets.ts';
+import type { Worktree } from '../../worktree/worktree.ts';
+import { absentGuards, runGuards } from './guards.ts';
+import { putBack } from '../../worktree/put-back.ts';
+
+export function refuseInsideAgent({ env }: Runtime, action: Decision['action']): void {
+  if (env.REPOYOKE_TASK === undefined) return;
+  throw new RepoyokeError('refused', `Only a person can ${action} a finding, and REPOYOKE_TASK is set.`, {
+    hints: ['Run it from your own shell.'],
+  });
+}
+
+/** Accepts the findings as they were last reported: if the content has changed since, they open again. */
+export async function accept(task: OpenTask, ids: string[], reason: string | undefined): Promise<void> {
+  for (const finding of chooseFindings(task, ids)) await decide(task, finding, 'accept', reason);
+  await recheck(task, ids);
+}
+
+export async function revert(task: OpenTask, ids: string[], reason: string | undefined): Promise<void> {
+  const findings = chooseFindings(task, ids);
+  const rescue = new Rescue(task);
+  const repoOf = (finding: Finding): Worktree => task.repos.find(({ name }) => name === finding.repo)!;
+  // All are saved before any is undone, since two findings can be about one file.
+  for (const finding of findings) saveFile(task, repoOf(finding), finding, rescue);
+  const left: string[] = [];
+  for (const finding of findings) {
+    const problem = await revertOne(task, repoOf(finding), finding, rescue);
+    if (problem) left.push(`${finding.id}: ${problem}`);
+    else await decide(task, finding, 'revert', reason);
+    task.forget();
+  }
+  await recheck(task, ids);
+  if (left.length === 0) return;
+  throw new RepoyokeError('blocked', `Not reverted:\n${left.join('\n')}`, {
+    hints: [`repoyoke check ${task.id}`, showCommand(['repoyoke', 'accept', task.id, findings[0]!.id])],
+  });
+}
+
+function saveFile(task: OpenTask, repo: Worktree, { id, rawPath, merged }: Finding, rescue: Rescue): void {
+  if (rawPath === undefined || merged) return;
+  // A file or link that stands where a folder on the way should be is replaced too.
+  const onDisk =
+    parentsOf(rawPath).find((parent) => lstatIfPresent(diskPath(repo.path, parent))?.isDirectory() === false) ??
+    rawPath;
+  if (rescue.copy(repo, onDisk)) task.warn(`${id} as it was is kept under ${rescue.placeFor('files', repo.name)}.`);
+}
+
+/** Returns why it could not, if so. */
+async function revertOne(
+  task: OpenTask,
+  repo: Worktree,
+  finding: Finding,
+  rescue: Rescue,
+): Promise<string | undefined> {
+  if (finding.guard === TARGETS) return 'an untouched target has nothing to undo.';
+  if (finding.merged) return `it shows only once merged. Run repoyoke sync ${task.id} first.`;
+  const { rawPath } = finding;
+  const outcome = await task.hooks.revertFinding.promise({
+    task,
+    repo,
+    finding,
+    setAside: (path) => rescue.setAside(repo, path),
+    keepCommit: (id) => rescue.pin(repo, [id]),
+  });
+  if (outcome?.reverted && outcome.message) task.warn(`${finding.id}: ${outcome.message}`);
+  if (outcome) return outcome.reverted ? undefined : outcome.message;
+  if (rawPath === undefined) return `${finding.guard} has no way to undo it.`;
+  await putBack(repo, repo.base, new Set([rawPath]));
+  return undefined;
+}
+
+function chooseFindings({ id: task, record }: OpenTask, ids: string[]): Finding[] {
+  const open = [...new Set(record.findings.map(({ id }) => id))];
+  return [...new Set(ids.map(spelledAsChange))].flatMap((id) => {
+    const findings = record.findings.filter((finding) => finding.id === id);
+    if (findings.length === 0) {
+      throw new RepoyokeError('usage', `${task} has no open finding ${id}.${didYouMean(id, open)}`, {
+        hints: [...(open.length > 0 ? [`Open: ${listSome(open, 10)}.`] : []), `repoyoke check ${task}`],
+      });
+    }
+    if (findings.some(({ kind }) => kind === 'crash')) {
+      throw new RepoyokeError('refused', `${id} says that a guard could not run, and that cannot be waived.`, {
+        hints: ['Mend the guard, or switch it off in the config.', `repoyoke check ${task}`],
+      });
+    }
+    return findings;
+  });
+}
+
+async function decide(
+  task: OpenTask,
+  { id, guard, fingerprint }: Finding,
+  action: Decision['action'],
+  reason?: string,
+): Promise<void> {
+  const { env } = task.runtime;
+  const config = await task.project.gitConfig();
+  const name = env.GIT_AUTHOR_NAME ?? settingOf(config, 'user.name') ?? env.USER ?? 'unknown';
+  const email = env.GIT_AUTHOR_EMAIL ?? settingOf(config, 'user.email');
+  const by = email ? `${name} <${email}>` : name;
+  task.record.decisions.push({
+    finding: id,
+    guard,
+    action,
+    fingerprint,
+    by,
+    at: new Date().toISOString(),
+    reason: reason ?? null,
+  });
+  task.save();
+}
+
+/** Findings on a merged tree show only while landing, so those that were not settled are kept. */
+async function recheck(task: OpenTask, settled: string[]): Promise<void> {
+  const { record } = task;
+  const settledIds = new Set(settled.map(spelledAsChange));
+  record.findings = record.findings.filter(({ id }) => !settledIds.has(id));
+  const merged = record.findings.filter((finding) => finding.merged);
+  if (absentGuards(task).length === 0) await runGuards(task);
+  record.findings.push(...merged.filter((finding) => !record.findings.includes(finding)));
+  if (record.step !== 'agent') record.step = 'check';
+}

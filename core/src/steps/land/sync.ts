@@ -1,0 +1,113 @@
+import { RepoyokeError } from '../../errors.ts';
+import { displayPath } from '../../git/paths.ts';
+import { contains, mergeTrees } from '../../git/refs.ts';
+import { gitFailure } from '../../git/runner.ts';
+import { diffTrees } from '../../git/trees.ts';
+import { Rescue } from '../../task/rescue.ts';
+import { guard } from '../check/check.ts';
+import { commit, syncMessage } from '../commit/commit.ts';
+import { writeCommit } from '../../task/write-commit.ts';
+import { runGuards } from '../check/guards.ts';
+import { putBack } from '../../worktree/put-back.ts';
+import { mapConcurrently } from '../../support/concurrency.ts';
+import { listSome } from '../../support/text.ts';
+import { followBase, readIntegrationTip, refuseIfRewritten } from '../../worktree/base.ts';
+import type { OpenTask } from '../../task/open-task.ts';
+import type { Worktree } from '../../worktree/worktree.ts';
+import { fastForward, refuseIfInTheWay } from './destination.ts';
+import { lastLandedTip, refuseIfLandedWasRewritten, withSquashAsParent } from '../../task/delivered.ts';
+import { reconcile } from './journal.ts';
+
+interface Incoming {
+  repo: Worktree;
+  commit: string;
+  /** Undefined when the task's branch has nothing of its own, and can simply move to `commit`. */
+  merged?: { tree: string; clean: boolean; conflicts: string[] };
+}
+
+/** Commits pending work, then merges each integration branch into the task's. */
+export async function sync(task: OpenTask): Promise<void> {
+  await reconcile(task);
+  await commit(task, () => guard(task, { ignoreTargets: true }));
+  await takeIn(task, task.repos);
+  await runGuards(task);
+  task.advance(task.record.step === 'agent' ? 'agent' : 'check');
+}
+
+/** The worktrees must hold nothing uncommitted. Conflicts stay in them, as a merge that is under way. */
+export async function takeIn(task: OpenTask, repos: readonly Worktree[]): Promise<void> {
+  const incoming = (await mapConcurrently(repos, (repo) => prepareMerge(task, repo))).filter(
+    (item) => item !== undefined,
+  );
+  try {
+    await mapConcurrently(incoming, (item) => task.timed('sync', item.repo, () => merge(task, item)));
+  } finally {
+    task.forget();
+  }
+  await mapConcurrently(incoming, ({ repo }) => followBase(repo));
+
+  const conflicts = incoming.flatMap(
+    ({ repo, merged }) => merged?.conflicts.map((path) => repo.label(displayPath(path))) ?? [],
+  );
+  if (incoming.every(({ merged }) => merged?.clean ?? true)) return;
+  await runGuards(task);
+  task.record.step = 'check';
+  throw new RepoyokeError(
+    'conflict',
+    `The merge has conflicts in ${listSome(conflicts, 20)}. They are in the task's worktrees only.`,
+    {
+      reason: 'unresolved',
+      hints: [
+        `Resolve them under ${task.folder}, or leave them to the agent. Either way:`,
+        `repoyoke resume ${task.id}`,
+      ],
+    },
+  );
+}
+
+async function prepareMerge(task: OpenTask, repo: Worktree): Promise<Incoming | undefined> {
+  const target = await readIntegrationTip(repo);
+  // A person may have committed while the landing waited its turn.
+  repo.forgetHead();
+  const tip = await repo.tip();
+  // A repo that has landed has nothing left to merge, and keeps its record of what it changed.
+  const hasLanded = repo.integration !== 'branch' && repo.record.landed?.tip === tip.commit;
+  if (target === repo.base || hasLanded) return undefined;
+  const hasOwnCommits = tip.commit !== repo.base;
+  if (hasOwnCommits) await refuseIfRewritten(task.id, repo, target);
+  if (await lastLandedTip(repo, target)) await refuseIfLandedWasRewritten(task.id, repo, tip);
+  // As when a person has merged the task's branch by hand.
+  if (hasOwnCommits && (await contains(repo.git, tip.commit, target))) return void (repo.record.base = target);
+  const theirs = await withSquashAsParent(task, repo, target);
+  const mustMerge = hasOwnCommits && !(await contains(repo.git, theirs, tip.commit));
+  const merged = mustMerge ? await mergeTrees(repo.sourceGit, tip.commit, theirs) : undefined;
+  const tree = merged?.tree ?? target;
+
+  // What set-up made of a file gives way to the incoming version.
+  const bySetup = repo.afterSetup.read()?.changes ?? {};
+  const overlap = (await diffTrees(repo.git, tip.tree, tree))
+    .map(({ rawPath }) => rawPath)
+    .filter((path) => Object.hasOwn(bySetup, path));
+  const rescue = new Rescue(task);
+  for (const path of overlap) rescue.copy(repo, path);
+  if (overlap.length > 0) await putBack(repo, tip.tree, new Set(overlap));
+  await refuseIfInTheWay(task, { repo, branch: repo.branch, commit: tip.commit, checkouts: [repo.path] }, tree);
+  return { repo, commit: merged ? theirs : target, merged };
+}
+
+async function merge(task: OpenTask, { repo, commit: theirs, merged }: Incoming): Promise<void> {
+  // Not a fast-forward, so that a repo with no work follows a branch that was rewritten too.
+  if (!merged)
+    return void (await repo.git.bytes(['reset', '--quiet', '--keep', '--no-recurse-submodules', theirs, '--']));
+  if (merged.clean) {
+    const parents = [(await repo.tip()).commit, theirs];
+    const made = await writeCommit(task, repo, { tree: merged.tree, parents, message: syncMessage(repo) });
+    return fastForward(repo.git, repo.branch, made);
+  }
+  // A real merge, so that people and their tools find the conflict as they know it.
+  const args = ['merge', '--quiet', '--no-ff', '--no-commit', '--no-autostash', '--no-verify-signatures', theirs];
+  const result = await repo.git.attempt(args, {
+    config: { [`branch.${repo.branch}.mergeOptions`]: '', 'merge.ff': 'true' },
+  });
+  if (repo.operation() !== 'merge') throw gitFailure(args, repo.path, result);
+}

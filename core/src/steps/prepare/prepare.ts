@@ -1,0 +1,79 @@
+import type { RepoConfig } from '../../contract/config.ts';
+import { isRepoyokeError, RepoyokeError } from '../../errors.ts';
+import { claimPorts } from '../../store/ports.ts';
+import { mapConcurrently } from '../../support/concurrency.ts';
+import { removeIfEmpty } from '../../support/files.ts';
+import type { OpenTask } from '../../task/open-task.ts';
+import type { Worktree } from '../../worktree/worktree.ts';
+import { createWorktree, undoWorktree } from './create-worktree.ts';
+import { chooseProducts, planRepos, type PlannedRepo } from './plan-repos.ts';
+import { setUp } from './set-up.ts';
+
+/** Worktrees in every repo or in none, then set-up. It does only what is still missing. */
+export async function prepare(task: OpenTask): Promise<void> {
+  const { record, runtime } = task;
+  const plans = task.repos.length === 0 ? await planTask(task) : [];
+  record.port ??= await claimPorts(runtime.store, task.id);
+  await complete(task, plans);
+  if (record.step === 'prepare') task.advance('agent');
+}
+
+/** Gives the task a declared repo that it was started without. */
+export async function addRepo(task: OpenTask, name: string): Promise<void> {
+  const { record, runtime } = task;
+  const configs = chooseProducts(runtime.config, [name]).filter(() => !task.repos.some((repo) => repo.name === name));
+  if (configs.length > 0 && record.flat) {
+    throw new RepoyokeError('refused', `${task.id} was prepared without products, so its folder has no room for one.`, {
+      hints: ['Land it, and start a new task.'],
+    });
+  }
+  const added = configs.length > 0 ? await planRepos(task, configs) : [];
+  const position = ({ name: other }: Pick<RepoConfig, 'name'>): number =>
+    runtime.config.repos.findIndex((repo) => repo.name === other);
+  const products = [...record.repos.slice(0, -1), ...added.map((plan) => plan.record)].sort(
+    (a, b) => position(a) - position(b),
+  );
+  task.setRepos([...products, task.project.record]);
+  record.products = products.map((repo) => repo.name);
+  task.save();
+  await complete(task, added);
+}
+
+async function planTask(task: OpenTask): Promise<PlannedRepo[]> {
+  const { config } = task.runtime;
+  try {
+    const plans = await planRepos(task, [...chooseProducts(config, task.record.products), config.project]);
+    task.setRepos(plans.map(({ record }) => record));
+    task.save();
+    return plans;
+  } catch (error) {
+    // After a refusal there is nothing to resume, so no task is left behind.
+    if (isRepoyokeError(error) && error.kind !== 'unexpected') {
+      task.record.step = null;
+      task.runtime.store.withdraw(task.id);
+    }
+    throw error;
+  }
+}
+
+/** `plans` are of the repos that this command has just planned, so that nothing of them can exist yet. */
+async function complete(task: OpenTask, plans: readonly PlannedRepo[]): Promise<void> {
+  const planOf = (repo: Worktree): PlannedRepo | undefined => plans.find(({ record }) => record === repo.record);
+  const missing = task.repos.filter((repo) => repo.record.stage === 'planned' || !repo.isPresent());
+  for (const repo of missing) repo.record.stage = 'planned';
+  try {
+    await mapConcurrently(missing, (repo) =>
+      task.timed('worktree', repo, () => createWorktree(task, repo, planOf(repo))),
+    );
+  } catch (error) {
+    // What cannot be undone now is on record, and the next attempt clears it away.
+    await mapConcurrently(task.repos.filter(planOf), (repo) => undoWorktree(task, repo)).catch(() => {});
+    removeIfEmpty(task.folder);
+    throw error;
+  }
+  task.throwIfInterrupted();
+  await setUp(
+    task,
+    task.repos.filter((repo) => repo.record.stage !== 'ready'),
+  );
+}

@@ -1,0 +1,64 @@
+import { diskPath, displayPath } from '../../git/paths.ts';
+import { diffTrees } from '../../git/trees.ts';
+import { lstatIfPresent, statSignature } from '../../support/files.ts';
+import { listSome } from '../../support/text.ts';
+import type { OpenTask } from '../../task/open-task.ts';
+import type { AfterSetup, Worktree } from '../../worktree/worktree.ts';
+
+// Tells what set-up made from what was there before it, such as a person's fix for an attempt that failed.
+
+/** After a kill the start is still on record, so what that attempt wrote counts as set-up's too. */
+export async function noteStart(repo: Worktree): Promise<void> {
+  const known = repo.afterSetup.read();
+  if (known?.start) return repo.afterSetup.write({ ...known, start: { ...known.start, killed: true } });
+  await noteFreshStart(repo);
+}
+
+/** For a worktree that may have been worked in since any such kill. */
+export async function noteFreshStart(repo: Worktree): Promise<void> {
+  const known = repo.afterSetup.read();
+  const tree = known ? (await repo.snapshots.take()).tree : (await repo.tip()).tree;
+  const untracked = known ? await untrackedSignatures(repo) : {};
+  repo.afterSetup.write({ changes: {}, untracked: {}, ...known, start: { tree, untracked, killed: false } });
+}
+
+export async function noteUntracked(repo: Worktree): Promise<void> {
+  const known = started(repo);
+  for (const [path, signature] of Object.entries(await untrackedSignatures(repo))) {
+    // A file that was not set-up's before stays somebody's own, even if set-up has now written to it.
+    if (known.start.untracked[path] === known.untracked[path]) known.untracked[path] = signature;
+  }
+  repo.afterSetup.write(known);
+}
+
+export async function noteChanges(task: OpenTask, repo: Worktree, mayHaveChanged: boolean): Promise<void> {
+  const { start, ...known } = started(repo);
+  if (mayHaveChanged || start.killed) {
+    const work = new Set(
+      (await diffTrees(repo.git, (await repo.head()).tree!, start.tree)).map(({ rawPath }) => rawPath),
+    );
+    const changes = (await diffTrees(repo.git, start.tree, (await repo.snapshots.take()).tree)).filter(
+      ({ rawPath }) => !work.has(rawPath),
+    );
+    for (const { rawPath, after } of changes) known.changes[rawPath] = after;
+    const labels = changes.map(({ rawPath }) => repo.label(displayPath(rawPath)));
+    if (labels.length > 0)
+      task.warn(`Set-up changed ${listSome(labels)}. That is not committed unless it is edited further.`);
+    task.record.setup_changes = [...new Set([...task.record.setup_changes, ...labels])].sort();
+    if (changes.length > 0) repo.snapshots.forget();
+  }
+  repo.afterSetup.write(known);
+}
+
+function started(repo: Worktree): Required<AfterSetup> {
+  return repo.afterSetup.read() as Required<AfterSetup>;
+}
+
+async function untrackedSignatures(repo: Worktree): Promise<Record<string, string>> {
+  const { untracked, nestedGit } = await repo.inventory();
+  // A folder's signature says nothing of what is in it, so only a submodule's `.git` file can count as set-up's.
+  const pointers = nestedGit.filter((path) => lstatIfPresent(diskPath(repo.path, path))?.isFile());
+  return Object.fromEntries(
+    [...untracked, ...pointers].map((path) => [path, statSignature(diskPath(repo.path, path))]),
+  );
+}

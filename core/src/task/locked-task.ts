@@ -1,0 +1,160 @@
+import { existsSync } from 'node:fs';
+import type { TaskReport } from '../contract/report.ts';
+import { asRepoyokeError, RepoyokeError } from '../errors.ts';
+import { holderOf, tryLock, type Unlock } from '../process/lock.ts';
+import { stopRecordedProcesses } from '../process/stop.ts';
+import type { Runtime } from '../project/create-runtime.ts';
+import type { TaskRecord } from '../store/record.ts';
+import { checkTaskId } from '../store/store.ts';
+import { emptyTrash } from '../store/trash.ts';
+import { mapStrings } from '../support/redact.ts';
+import { recordEvidence } from './evidence.ts';
+import { OpenTask } from './open-task.ts';
+import { reportOf } from './report.ts';
+import { removeTempFolders } from './temp-folders.ts';
+
+/** A command that changes an existing task: it holds the lock and settles the record however `action` ends. */
+export function changeTask(
+  runtime: Runtime,
+  id: string,
+  action: (task: OpenTask) => Promise<void>,
+  open = openTask,
+): Promise<TaskReport> {
+  runtime.store.require(id);
+  return withTaskLock(runtime, id, async () => workOn(await open(runtime, runtime.store.require(id)), action));
+}
+
+export async function withTaskLock<Result>(
+  runtime: Runtime,
+  id: string,
+  action: () => Promise<Result>,
+  acquire = (): Promise<Unlock> => lockOrRefuse(runtime, id),
+): Promise<Result> {
+  checkTaskId(id);
+  runtime.store.claim(runtime.config.project.source);
+  const unlock = await acquire();
+  try {
+    return await action();
+  } finally {
+    unlock();
+    await emptyTrash(runtime.store);
+  }
+}
+
+/** With the config and the plugins that the task was started with, so that no guard or validation drops out unasked. */
+export async function openTask(runtime: Runtime, record: TaskRecord): Promise<OpenTask> {
+  if (record.step === null) return new OpenTask(runtime, record);
+  const configFile = (runtime.isConfigNamed ? null : record.config_file) ?? runtime.config.file;
+  if (configFile && !existsSync(configFile)) {
+    throw new RepoyokeError(
+      'config',
+      `${record.id} was started with ${configFile}, which is gone. Nothing was changed.`,
+      {
+        hints: ['Bring it back, or name the config to go on with: --config <file>'],
+      },
+    );
+  }
+  record.config_file = configFile;
+  const isSame =
+    configFile === runtime.config.file && record.plugin_flags.every((flag) => runtime.flags.includes(flag));
+  return new OpenTask(isSame ? runtime : await runtime.reopen({ configFile, flags: record.plugin_flags }), record);
+}
+
+/** Giving a task up lands nothing, so it must not depend on a config or a plugin that is gone. */
+export function openTaskToGiveUp(runtime: Runtime, record: TaskRecord): Promise<OpenTask> {
+  return openTask(runtime, record).catch(() => new OpenTask(runtime, record));
+}
+
+/** Call it while holding the task's lock. */
+export async function workOn(task: OpenTask, action: (task: OpenTask) => Promise<void>): Promise<TaskReport> {
+  const { record, runtime } = task;
+  let error: RepoyokeError | undefined;
+  try {
+    await takeOver(task);
+    await action(task);
+  } catch (thrown) {
+    error = asRepoyokeError(thrown);
+  }
+  try {
+    // A task that was refused before it had anything has taken its record away again.
+    if (record.step !== null || record.repos.length > 0 || !error) await recordOutcome(task, error);
+  } catch (thrown) {
+    if (error) runtime.emit({ type: 'warning', task: task.id, text: asRepoyokeError(thrown).message });
+    error ??= asRepoyokeError(thrown);
+  }
+  task.dispose();
+  const report = reportOf(runtime.store, record);
+  if (!error) return report;
+  if (record.step !== null || record.repos.length > 0) error.report = report;
+  throw error;
+}
+
+export function assertLive({ id, record }: OpenTask): void {
+  if (record.step === null) {
+    throw new RepoyokeError('usage', `${id} is finished, and has no worktrees.`, {
+      hints: [`repoyoke status ${id}`, `repoyoke run ${id} --prompt <text>`],
+    });
+  }
+  if (record.released) {
+    throw new RepoyokeError('refused', `${id} was released.`, {
+      hints: [`repoyoke restore ${id}`, `repoyoke run ${id} --prompt <text>`, `repoyoke remove ${id} --force`],
+    });
+  }
+}
+
+/** For the commands that need every worktree. */
+export function assertPrepared(task: OpenTask): void {
+  assertLive(task);
+  if (task.record.step === 'prepare' || task.record.removing) {
+    const doing = task.record.removing ? 'removed' : 'prepared';
+    throw new RepoyokeError('refused', `${task.id} is only partly ${doing}.`, {
+      hints: [`repoyoke resume ${task.id}`],
+    });
+  }
+  for (const repo of task.repos) repo.assertUsable();
+}
+
+async function lockOrRefuse({ store }: Runtime, id: string): Promise<Unlock> {
+  const unlock = await tryLock(store.lock(id));
+  if (unlock) return unlock;
+  throw new RepoyokeError('refused', `${id} is busy: process ${await holderOf(store.lock(id))} is working on it.`, {
+    reason: 'busy',
+    hints: [`repoyoke logs ${id} --follow`, `repoyoke release ${id}`],
+  });
+}
+
+/** Stops what a dead holder left running before anything is read. */
+async function takeOver(task: OpenTask): Promise<void> {
+  const { record, runtime } = task;
+  await Promise.all(record.processes.map(stopRecordedProcesses));
+  if (record.busy) record.setback ??= { kind: 'unexpected', reason: 'killed', message: 'A command died.', hints: [] };
+  const loaded = runtime.reports.filter(({ taps }) => taps.includes('checkProtected'));
+  const asObjects = loaded.filter(({ source }) => source === 'library').map(({ name }) => name);
+  record.object_guards = [...new Set([...record.object_guards, ...asObjects])];
+  const guards = {
+    on: loaded.map(({ name }) => name),
+    off: runtime.reports.filter(({ enabled }) => !enabled).map(({ name }) => name),
+  };
+  // Once the work has landed, the record keeps saying which guards it passed.
+  const passed = record.step === null || record.step === 'remove';
+  Object.assign(record, { processes: [], busy: true, error: null }, passed ? {} : { guards });
+  task.save();
+}
+
+async function recordOutcome(task: OpenTask, error: RepoyokeError | undefined): Promise<void> {
+  const { record } = task;
+  if (error?.hints.length === 0 && record.step !== null) error.hints.push(`repoyoke resume ${task.id}`);
+  if (error) error.message = task.redact(error.message);
+  record.error = error && record.step !== null ? mapStrings(error.toJSON(), (text) => task.redact(text)) : null;
+  // A refusal changes nothing, and findings speak for themselves.
+  const standing =
+    error?.kind === 'usage' || error?.kind === 'refused' || (error?.kind === 'blocked' && record.findings.length > 0);
+  if (record.error && !standing) record.setback = record.error;
+  record.busy = false;
+  removeTempFolders(task);
+  try {
+    if (record.repos.length > 0) await recordEvidence(task);
+  } finally {
+    task.save();
+  }
+}

@@ -1,0 +1,29 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { RawPath } from '../contract/git.ts';
+import { diskPath, displayPath } from '../git/paths.ts';
+import { dirtyFilesOfSubmodule } from '../git/submodules.ts';
+import { listFolder, lstatIfPresent } from '../support/files.ts';
+import type { OpenTask } from '../task/open-task.ts';
+import type { Worktree } from './worktree.ts';
+
+/** A worktree's submodules keep their repositories in its git folder, which goes with it. */
+export async function submodulesWithOwnCommits(repo: Worktree, name = ''): Promise<string[]> {
+  const gitDir = join(repo.gitDir, 'modules', name);
+  const isRepository = name !== '' && existsSync(join(gitDir, 'HEAD'));
+  const below = isRepository ? ['modules'] : listFolder(gitDir);
+  const nested = (await Promise.all(below.map((inner) => submodulesWithOwnCommits(repo, join(name, inner))))).flat();
+  if (!isRepository) return nested;
+  // Its own work tree may be gone.
+  const env = { GIT_DIR: gitDir, GIT_WORK_TREE: gitDir };
+  const own = await repo.sourceGit.text(['rev-list', '--max-count=1', '--all', '--not', '--remotes', '--tags'], {
+    env,
+  });
+  return own ? [name, ...nested] : nested;
+}
+
+/** Initialised in the usual way, and with no change that its own git can see. */
+export async function isCleanSubmodule(task: OpenTask, repo: Worktree, folder: RawPath): Promise<boolean> {
+  if (!lstatIfPresent(diskPath(repo.path, `${folder}/.git`))?.isFile()) return false;
+  return (await dirtyFilesOfSubmodule(task.runtime.git(join(repo.path, displayPath(folder))))).length === 0;
+}

@@ -1,0 +1,264 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { PROJECT } from '../config/resolve.ts';
+import type { CommandSpec, Integration, SetupConfig } from '../contract/config.ts';
+import type { CountedChange, Git, GitConfigEntry, GitOptions, Inventory } from '../contract/git.ts';
+import type { Storage, TaskRepo } from '../contract/task.ts';
+import { RepoyokeError } from '../errors.ts';
+import { gitFolderOf, operationIn, worktreeOf } from '../git/git-folders.ts';
+import { takeInventory, type CleanCheckout } from '../git/inventory.ts';
+import { branchRef, type HeadWithTree, type Tip } from '../git/refs.ts';
+import type { Settings } from '../git/runner.ts';
+import { overridesFor, readGitConfig } from '../git/settings.ts';
+import type { Runtime } from '../project/create-runtime.ts';
+import type { RepoRecord, TaskRecord } from '../store/record.ts';
+import { Memo } from '../support/concurrency.ts';
+import { listFolder, lstatIfPresent } from '../support/files.ts';
+import { History } from './history.ts';
+import { Snapshots, type SetupChanges } from './snapshot.ts';
+
+export const BRANCH_PREFIX = 'exec/';
+
+/** Every file is checked out and compared in full, whatever the user's own checkout does to go faster. */
+const WORKTREE_SETTINGS: Settings = {
+  'core.sparseCheckout': 'false',
+  'core.splitIndex': 'false',
+  'core.untrackedCache': 'false',
+  'core.trustctime': 'true',
+  'core.checkStat': 'default',
+};
+
+/** What a worktree holds once set-up is done, which is nobody's work. */
+export interface AfterSetup {
+  changes: SetupChanges;
+  /** The stat signature of every file that git does not track. */
+  untracked: Record<string, string>;
+  /** What was there when set-up began, kept until its end has been noted. */
+  start?: { tree: string; untracked: Record<string, string>; killed: boolean };
+}
+
+export function labelOf(repo: string, text: string): string {
+  return repo === PROJECT ? text : `${repo}:${text}`;
+}
+
+/** One repo of a task. What it reads from git is remembered until `forget`. */
+export class Worktree implements TaskRepo {
+  readonly record: RepoRecord;
+  readonly name: string;
+  readonly isProject: boolean;
+  readonly path: string;
+  readonly source: string;
+  readonly bare: boolean;
+  readonly commonDir: string;
+  readonly branch: string;
+  readonly ref: string;
+  readonly integrationBranch: string;
+  readonly integrationRef: string;
+  readonly integration: Integration;
+  readonly setup: SetupConfig;
+  readonly validate: CommandSpec[];
+  readonly git: Git;
+  readonly sourceGit: Git;
+  readonly history: History;
+  readonly snapshots: Snapshots;
+  readonly afterSetup: Storage<AfterSetup>;
+  readonly #runtime: Runtime;
+  readonly #task: TaskRecord;
+  readonly #memo = new Memo();
+  #checkout: CleanCheckout | undefined;
+
+  constructor(runtime: Runtime, task: TaskRecord, record: RepoRecord) {
+    const { config, store } = runtime;
+    this.#runtime = runtime;
+    this.#task = task;
+    this.record = record;
+    this.name = record.name;
+    this.isProject = record.name === PROJECT;
+    this.path = record.path;
+    this.source = record.source;
+    this.bare = record.bare;
+    this.commonDir = record.common_dir;
+    this.branch = BRANCH_PREFIX + task.id;
+    this.ref = branchRef(this.branch);
+    this.integrationBranch = record.integration_branch;
+    this.integrationRef = branchRef(record.integration_branch);
+    this.integration = record.integration;
+    // Commands follow the config, so that a mended one takes effect on `resume`.
+    const current = [config.project, ...config.repos].find(({ name }) => name === record.name) ?? record;
+    this.setup = current.setup;
+    this.validate = current.validate;
+
+    const distrust = async (): Promise<GitOptions> => overridesFor(await this.gitConfig(), record.trust);
+    this.sourceGit = runtime.git(record.source, {
+      overrides: distrust,
+      beforeEach: () => this.#assertRepositoryInPlace(),
+    });
+    this.git = this.#gitInWorktree(async () => {
+      const { config: programs, env } = await distrust();
+      return { config: { ...WORKTREE_SETTINGS, ...record.pinned_settings, ...programs }, env };
+    });
+    this.history = new History(this.commonDir, () => (this.isUsable() ? this.git : this.sourceGit));
+    this.afterSetup = store.storage(task.id, `core.after-setup.${record.name}`);
+    this.snapshots = new Snapshots({
+      git: this.git,
+      history: this.history,
+      realIndex: () => join(this.gitDir, 'index'),
+      seedIndex: join(store.stateFolder(task.id), 'indexes', record.name),
+      seed: store.storage(task.id, `core.seed.${record.name}`),
+      headTree: async () => (await this.head()).tree,
+      setupChanges: () => this.afterSetup.read()?.changes ?? {},
+    });
+  }
+
+  get base(): string {
+    return this.record.base;
+  }
+
+  get gitDir(): string {
+    return this.record.git_dir ?? '';
+  }
+
+  label(text: string): string {
+    return labelOf(this.name, text);
+  }
+
+  isPresent(): boolean {
+    return lstatIfPresent(this.path) !== undefined;
+  }
+
+  /** What lies at its top, besides the `.git` pointer. */
+  contents(): string[] {
+    return listFolder(this.path).filter((name) => name !== '.git');
+  }
+
+  /** Git reuses the names of its worktree folders, so the recorded one may be another task's by now. */
+  isRegistered(): boolean {
+    return this.record.git_dir !== null && worktreeOf(this.gitDir) === this.path;
+  }
+
+  /** Git can work here, if it is told where its folder is. */
+  isUsable(): boolean {
+    return this.isRegistered() && lstatIfPresent(this.path)?.isDirectory() === true;
+  }
+
+  isLinked(): boolean {
+    const pointer = lstatIfPresent(join(this.path, '.git'));
+    return this.isUsable() && pointer?.isFile() === true && gitFolderOf(this.path) === this.gitDir;
+  }
+
+  assertUsable(): void {
+    if (this.isUsable()) return;
+    this.#assertRepositoryInPlace();
+    const { id } = this.#task;
+    const [problem, mend] = this.isPresent()
+      ? ['is no longer one that git knows', `git -C ${this.source} worktree repair ${this.path}`]
+      : ['is missing', `repoyoke prepare ${id}`];
+    throw new RepoyokeError('refused', `The worktree of ${this.name} at ${this.path} ${problem}.`, {
+      reason: 'worktree',
+      hints: [...(this.isPresent() && !existsSync(this.gitDir) ? [] : [mend]), `repoyoke remove ${id} --force`],
+    });
+  }
+
+  operation(): string | undefined {
+    return this.isRegistered() ? operationIn(this.gitDir) : undefined;
+  }
+
+  head(): Promise<HeadWithTree> {
+    return this.#memo.get('head', async () => {
+      this.assertUsable();
+      return this.history.head(this.#gitInWorktree(), this.gitDir, this.ref);
+    });
+  }
+
+  /** Where a branch of the repository is now. */
+  readBranch(ref: string): Promise<Tip | undefined> {
+    return this.history.branch(this.sourceGit, ref);
+  }
+
+  /** The head, which must be on the task's branch. */
+  async tip(): Promise<Tip> {
+    const { ref, commit, tree } = await this.head();
+    if (ref === this.ref && commit && tree) return { commit, tree };
+    throw new RepoyokeError('refused', `The worktree of ${this.name} is not on its branch ${this.branch}.`, {
+      hints: [`git -C ${this.path} switch ${this.branch}`],
+    });
+  }
+
+  /** Call it after moving the branch, to save asking git. */
+  movedTo(tip: Tip): void {
+    this.history.learn(tip);
+    this.#memo.set('head', { ref: this.ref, ...tip });
+    this.#memo.clear('inventory');
+  }
+
+  /** `movedTo`, for a plain commit on top of `parent`, which leaves the base where it is. */
+  committed(parent: Tip, tip: Tip): void {
+    if (this.record.base_for === parent.commit) this.record.base_for = tip.commit;
+    this.movedTo(tip);
+  }
+
+  gitConfig(): Promise<GitConfigEntry[]> {
+    return this.#memo.get('config', () =>
+      readGitConfig(this.isUsable() ? this.#gitInWorktree() : this.#runtime.git(this.source)),
+    );
+  }
+
+  /** Call it with what git would say of a new worktree, to save asking. */
+  hasConfig(config: GitConfigEntry[]): void {
+    this.#memo.set('config', config);
+  }
+
+  inventory(): Promise<Inventory> {
+    return this.#memo.get('inventory', async () => {
+      const tracked = await this.snapshots.tracked();
+      // The walk holds this thread, so any git that is about to start goes first and runs beside it.
+      await setImmediate();
+      return takeInventory(this.path, tracked, this.#checkout);
+    });
+  }
+
+  /** Call it after a checkout into an empty folder, to save walks that could find nothing. */
+  checkedOut(checkout: CleanCheckout): void {
+    this.#checkout = checkout;
+    this.#memo.set('inventory', { tracked: checkout.files, untracked: [], nestedGit: [], disposable: [] });
+  }
+
+  /** The task's work between a commit and a tree: the plan and the result are left out. */
+  async changesBetween(from: string, tree: string): Promise<CountedChange[]> {
+    const changes = await this.history.count(from, tree);
+    const own = this.isProject ? this.#task.own_blobs : [];
+    return changes.filter(({ rawPath, after }) => !own.includes(`${after?.id} ${rawPath}`));
+  }
+
+  /** Call it when files may have changed, but git's state has not. */
+  forgetFiles(): void {
+    this.#memo.clear('inventory');
+    this.snapshots.forget();
+  }
+
+  forgetHead(): void {
+    this.#memo.clear('head');
+  }
+
+  forget(): void {
+    this.#memo.clear();
+    this.snapshots.forget();
+  }
+
+  #assertRepositoryInPlace(): void {
+    if (existsSync(this.commonDir)) return;
+    throw new RepoyokeError('refused', `The repository of ${this.name} is no longer at ${this.source}.`, {
+      hints: ['Move it back.', `repoyoke remove ${this.#task.id} --force`],
+    });
+  }
+
+  /** Git is told its folders, so that an edited `.git` pointer cannot send it elsewhere. */
+  #gitInWorktree(overrides?: () => Promise<GitOptions>): Git {
+    return this.#runtime.git(this.path, {
+      overrides,
+      beforeEach: () => this.assertUsable(),
+      place: () => ({ GIT_DIR: this.gitDir, GIT_WORK_TREE: this.path }),
+    });
+  }
+}
