@@ -24,7 +24,12 @@ export default defineConfig({
   test: {
     maxWorkers: 3,
     projects: [
-      project('main', ['tests/**/*.test.js'], ['tests/providers/**', 'tests/installs/**', 'tests/system/**']),
+      project(
+        'main',
+        ['tests/**/*.test.js'],
+        ['tests/providers/**', 'tests/installs/**', 'tests/system/**', 'tests/tools/**'],
+      ),
+      project('tools', ['tests/tools/**/*.test.js']),
       project('system', ['tests/system/**/*.test.js']),
       project('providers', ['tests/providers/**/*.test.js']),
       project('installs', ['tests/installs/**/*.test.js']),

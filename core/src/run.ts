@@ -1,15 +1,15 @@
 import type { RunOptions } from './contract/project.ts';
 import type { TaskReport } from './contract/report.ts';
 import { RepoyokeError } from './errors.ts';
-import { land } from './steps/land/land.ts';
-import { removeTask } from './steps/remove/remove.ts';
-import type { Runtime } from './project/create-runtime.ts';
+import type { Runtime } from './runtime.ts';
+import { startTask } from './start.ts';
 import { runAgent } from './steps/agent/run-agent.ts';
 import { commit } from './steps/commit/commit.ts';
+import { land } from './steps/land/land.ts';
 import { prepare } from './steps/prepare/prepare.ts';
-import { checkRun, rememberRun } from './task/request.ts';
-import { startTask } from './start.ts';
+import { removeTask } from './steps/remove/remove.ts';
 import type { OpenTask } from './task/open-task.ts';
+import { checkRun, rememberRun } from './task/request.ts';
 
 /** The main job. `startFrom` gives other commits to start from than the integration branches' tips. */
 export async function run(

@@ -1,14 +1,17 @@
+import { chooseProducts } from './config/resolve.ts';
 import type { PrepareOptions } from './contract/project.ts';
 import type { TaskReport } from './contract/report.ts';
 import { RepoyokeError } from './errors.ts';
+import type { Runtime } from './runtime.ts';
+import { prepare } from './steps/prepare/prepare.ts';
 import { assessTask, describeWork } from './steps/remove/loss-check.ts';
 import { removeTask } from './steps/remove/remove.ts';
-import type { Runtime } from './project/create-runtime.ts';
-import { newRecord } from './store/record.ts';
+import { withDefaults } from './store/record.ts';
 import { checkTaskId } from './store/store.ts';
+import { hasLanded } from './task/lifecycle.ts';
 import { openTask, openTaskToGiveUp, withTaskLock, workOn } from './task/locked-task.ts';
 import { OpenTask } from './task/open-task.ts';
-import { chooseProducts } from './steps/prepare/plan-repos.ts';
+import { rememberPlugins } from './task/request.ts';
 
 export interface StartOptions extends PrepareOptions {
   /** Refuses an existing task that holds work, where `prepare` would leave it be. */
@@ -17,8 +20,13 @@ export interface StartOptions extends PrepareOptions {
   beforeFirstSave?(task: OpenTask): void;
 }
 
+/** The `prepare` command. */
+export function prepareTask(runtime: Runtime, id: string, options: PrepareOptions): Promise<TaskReport> {
+  return startTask(runtime, id, { ...options, mustBeUnused: false }, prepare);
+}
+
 /** Like `changeTask`, for the commands that may create the task or start it afresh. */
-export function startTask(
+export async function startTask(
   runtime: Runtime,
   id: string,
   options: StartOptions,
@@ -28,6 +36,7 @@ export function startTask(
   checkTaskId(id);
   const products = options.repos ? chooseProducts(config, options.repos).map(({ name }) => name) : null;
 
+  await runtime.hooks.beforeStart.promise({ id });
   return withTaskLock(runtime, id, async () => {
     const earlier = store.read(id);
     if (earlier && earlier.step !== null) {
@@ -37,7 +46,7 @@ export function startTask(
         if (await clearForFreshStart(task, options)) return;
         reused = true;
         refuseOtherProducts(task, products);
-        earlier.plugin_flags = task.runtime.flags;
+        rememberPlugins(task);
         options.beforeFirstSave?.(task);
         await action(task);
       });
@@ -52,7 +61,7 @@ export function startTask(
       flat: config.repos.length === 0,
       records_folder: config.records,
     };
-    const task = new OpenTask(runtime, { ...newRecord(start), plugin_flags: runtime.flags });
+    const task = new OpenTask(runtime, withDefaults({ ...start, plugin_flags: runtime.flags }));
     options.beforeFirstSave?.(task);
     return workOn(task, action);
   });
@@ -73,7 +82,7 @@ async function clearForFreshStart(task: OpenTask, { resetWorktree, mustBeUnused 
       hints: [`repoyoke resume ${id}`, `repoyoke run ${id} --reset-worktree --prompt <text>`],
     });
   }
-  const spent = record.removing || record.repos.some(({ landed }) => landed);
+  const spent = record.removing || hasLanded(record);
   // A new run gets today's bases and repos, not those of a run that came to nothing.
   const abandoned = record.made_by_run && record.step !== 'prepare';
   if (spent || abandoned) await removeTask(task, { force: false });

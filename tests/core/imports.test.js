@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { filesUnder, read } from '../support/state.js';
 
-// The linter checks that there is no cycle.
+// The linter checks that no files import each other in a circle.
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const PLUGINS = readdirSync(join(ROOT, 'plugins')).filter((name) => name !== 'preset');
@@ -30,18 +30,26 @@ test('core imports no plugin, and names no provider or guard', () => {
   ).toBeNull();
 });
 
-test('nothing in core below the CLI imports the CLI', () => {
-  const below = importsOf('core').filter(({ file }) => !file.startsWith('cli/') && file !== 'index.ts');
-  expect(below.filter(({ specifier }) => specifier.includes('/cli/'))).toEqual([]);
+/** Core's folders and top files, lowest first. Each imports only those before it, so there is no cycle. */
+const LAYERS = `contract errors.ts support process git store config plugins runtime.ts worktree
+  task room steps/prepare steps/check steps/agent steps/commit steps/land steps/remove
+  start.ts run.ts resume.ts many inspect project cli helpers.ts index.ts`.split(/\s+/);
+
+test("core's folders, and the steps among them, import only what comes before", () => {
+  const layerOf = (file) => LAYERS.findIndex((layer) => file === layer || file.startsWith(`${layer}/`));
+  const own = importsOf('core').filter(({ specifier }) => /^\..*\.ts$/.test(specifier));
+
+  expect(own.filter(({ file }) => layerOf(file) < 0)).toEqual([]);
+  expect(own.filter(({ file, specifier }) => layerOf(join(dirname(file), specifier)) > layerOf(file))).toEqual([]);
 });
 
-test.each(PLUGINS)("%s imports only core's public entry, the two libraries and what it declares", (name) => {
+test.each(PLUGINS)("%s imports only core's public entries, the two libraries and what it declares", (name) => {
   const { dependencies } = JSON.parse(read(ROOT, 'plugins', name, 'package.json'));
   const allowed = Object.keys(dependencies).filter(
     (dependency) => !/^@repoyoke\/(?!core$|provider-kit$|shelf$)/.test(dependency),
   );
   const isAllowed = ({ specifier, leaves }) =>
-    !leaves && (/^(\.|node:)/.test(specifier) || allowed.includes(specifier));
+    !leaves && (/^(\.|node:)/.test(specifier) || allowed.includes(specifier.match(/^(@[^/]+\/)?[^/]+/)[0]));
 
   expect(importsOf(`plugins/${name}`).filter((entry) => !isAllowed(entry))).toEqual([]);
 });

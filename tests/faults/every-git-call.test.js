@@ -1,11 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { callsToTry, expectOneResumeFinishes, MOST_CALLS, runWithFault } from '../support/faults.js';
+import { callsToTry, expectOneResumeFinishes, runWithFault } from '../support/faults.js';
 
-test('the calls that are tried cover a whole run', async () => {
-  const { code, calls } = await runWithFault(0, 'true');
-  expect(code).toBe(0);
-  expect(calls).toBeLessThan(MOST_CALLS);
-  expect(calls).toBeGreaterThan(MOST_CALLS * 0.8);
+test('a fault that is never reached fails its case', async () => {
+  await expect(runWithFault(100_000, 'exit 1')).rejects.toThrow('The run ended before its fault');
 });
 
 describe.each([
@@ -13,10 +10,10 @@ describe.each([
   ['killed after', 'git "$@"; kill -9 $PPID; exit 1', 2],
   ['git fails at', 'echo "fatal: on purpose" >&2; exit 128', 3],
   ['git fails silently at', 'exit 1', 4],
-])('one resume finishes a run that was %s', (_name, fault, seed) => {
-  test.each(callsToTry(3, seed))('git call %i', async (nth) => {
-    const { w, signal, calls, agentRuns } = await runWithFault(nth, fault);
-    expect(signal).toBe(fault.includes('kill') && nth <= calls ? 'SIGKILL' : null);
+])('one resume finishes a run that was %s', async (_name, fault, seed) => {
+  test.each(await callsToTry(3, seed))('git call %i', async (nth) => {
+    const { w, signal, agentRuns } = await runWithFault(nth, fault);
+    expect(signal).toBe(fault.includes('kill') ? 'SIGKILL' : null);
 
     await expectOneResumeFinishes(w);
     expect(agentRuns()).toBe('ran\n');

@@ -325,7 +325,7 @@ test('a restored task still has its findings', async () => {
 
 test.each([
   ['cut short', (text) => text.slice(0, 40), /cannot be read/],
-  ['from a later release', (text) => text.replace('"version":1', '"version":2'), /format 2, from a later repoyoke/],
+  ['from a later release', (text) => text.replace(/"version":\d+/, '"version":99'), /format 99, from a later repoyoke/],
 ])('a record that is %s is reported, and nothing is deleted because of it', async (_name, damage, message) => {
   const { w, project, tree } = await prepared();
   await project.prepare('T-2');

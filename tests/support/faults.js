@@ -5,23 +5,38 @@ import { agentFlags, EDIT_ALL, fixture } from './fixture.js';
 import { gitWrapper } from './git-wrapper.js';
 import { expectNothingLeft, read, REPOS } from './state.js';
 
-/** A three-repo run makes fewer git calls than this. A test checks that it does. */
-export const MOST_CALLS = 95;
+let counted;
+
+/** How many git calls the run makes when nothing goes wrong. */
+async function countCalls() {
+  const disposals = [];
+  const { code, calls } = await startRun(0, 'false', { afterwards: (dispose) => disposals.push(dispose) });
+  disposals.forEach((dispose) => dispose());
+  if (code !== 0) throw new Error('The run fails with no fault.');
+  return calls;
+}
 
 /** Every call with `FAULTS=all`; otherwise a seeded sample, one from each stretch of the run. */
-export function callsToTry(count, seed) {
-  if (process.env.FAULTS === 'all') return Array.from({ length: MOST_CALLS }, (_, position) => position + 1);
-  const stretch = Math.floor(MOST_CALLS / count);
+export async function callsToTry(count, seed) {
+  const calls = await (counted ??= countCalls());
+  if (process.env.FAULTS === 'all') return Array.from({ length: calls }, (_, position) => position + 1);
+  const stretch = Math.floor(calls / count);
   return fc
     .sample(fc.noBias(fc.integer({ min: 1, max: stretch })), { seed, numRuns: count })
     .map((offset, position) => position * stretch + offset);
+}
+
+export async function runWithFault(nth, fault, options) {
+  const run = await startRun(nth, fault, options);
+  expect(run.calls, 'The run ended before its fault').toBeGreaterThanOrEqual(nth);
+  return run;
 }
 
 /**
  * Runs a task in which app1 is squashed onto a branch that is not checked out, and app2's branch moves meanwhile. At
  * the nth git call, `fault` runs in place of git. It finds the command's process id in $PPID.
  */
-export async function runWithFault(nth, fault, options) {
+async function startRun(nth, fault, options) {
   const app1 = { name: 'app1', path: '../app1', integration: 'squash', integration_branch: 'main' };
   const w = fixture({ config: { repos: [app1, { name: 'app2', path: '../app2' }] }, ...options });
   w.git('app1', 'switch', '--quiet', '--create', 'other');

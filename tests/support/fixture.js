@@ -13,9 +13,9 @@ export const EDIT_ALL = 'for repo in . ../app1 ../app2; do echo "$REPOYOKE_TASK"
  * A workspace that ends with the test, and ways to drive the built product in it. The sandbox is off unless asked
  * for, so that a scripted agent can do what the guards must catch.
  */
-export function fixture({ sandbox = false, ...options } = {}) {
+export function fixture({ sandbox = false, afterwards = onTestFinished, ...options } = {}) {
   const workspace = createWorkspace(options);
-  onTestFinished(() => workspace.dispose());
+  afterwards(() => workspace.dispose());
   const standing = sandbox ? [] : ['sandbox=false'];
 
   /** Starts the command. `done` gives `{ code, signal, stdout, stderr }`. */

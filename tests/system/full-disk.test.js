@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { onTestFinished, test } from 'vitest';
 import { callsToTry, expectOneResumeFinishes, runWithFault } from '../support/faults.js';
 
-test.each(callsToTry(12, 5))('one resume finishes a run whose disk filled up at git call %i', async (nth) => {
+test.each(await callsToTry(12, 5))('one resume finishes a run whose disk filled up at git call %i', async (nth) => {
   const scratch = mkdtempSync(join(tmpdir(), 'repoyoke-disk-'));
   const disk = join(scratch, 'disk');
   mkdirSync(disk);

@@ -1,5 +1,5 @@
 import { RepoyokeError } from '../errors.ts';
-import type { Runtime } from '../project/create-runtime.ts';
+import type { Runtime } from '../runtime.ts';
 import { didYouMean } from '../support/text.ts';
 import { GLOBAL_FLAGS } from './program.ts';
 import type { Session } from './session.ts';

@@ -1,7 +1,7 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandInput, CommandOutput } from '../contract/command.ts';
-import type { Runtime } from '../project/create-runtime.ts';
+import type { Runtime } from '../runtime.ts';
 import { printable } from '../support/text.ts';
 import { OpenTask, PROGRESS_LOG } from '../task/open-task.ts';
 

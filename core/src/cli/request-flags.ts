@@ -44,7 +44,7 @@ export async function readRequest({ options }: CommandInput): Promise<RunOptions
       .filter(Boolean),
     message: text.message,
     merge: options.merge === false ? false : undefined,
-    resetWorktree: options.resetWorktree === true,
+    resetWorktree: options.resetWorktree as true | undefined,
   };
 }
 

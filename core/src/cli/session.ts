@@ -1,7 +1,8 @@
 import type { CommandDefinition, CommandInput, CommandOutput } from '../contract/command.ts';
 import type { Plugin } from '../contract/plugin.ts';
 import type { TaskReport } from '../contract/report.ts';
-import type { Runtime } from '../project/create-runtime.ts';
+import { OPERATIONS, type OperationName } from '../project/operations.ts';
+import type { Runtime } from '../runtime.ts';
 import type { Progress } from './progress.ts';
 
 /** What the installed product brings to core. */
@@ -35,4 +36,9 @@ export async function outcome(pending: Promise<TaskReport>): Promise<CommandOutp
   const report = await pending;
   const { renderOutcome } = await import('./render.ts');
   return { data: report, text: renderOutcome(report) };
+}
+
+/** What a command takes from the table of operations. */
+export function operation(name: OperationName): Pick<CommandDefinition, 'name' | 'summary'> {
+  return { name, summary: OPERATIONS[name].summary };
 }

@@ -1,12 +1,14 @@
 import { basename, dirname, join, relative } from 'node:path';
-import schema from '../../config.schema.json' with { type: 'json' };
 import type { Environment } from '../contract/agent.ts';
 import type { Config, PluginOptions, RepoConfig, RepoInput } from '../contract/config.ts';
+import { RepoyokeError } from '../errors.ts';
 import { parentsOf } from '../git/paths.ts';
 import { isInside, lstatIfPresent, realPath } from '../support/files.ts';
+import { didYouMean } from '../support/text.ts';
 import type { FoundConfig } from './find.ts';
 import { userPath } from './locate.ts';
 import { schemaProblems, throwProblems } from './validate.ts';
+import schema from '../../config.schema.json' with { type: 'json' };
 
 /** The config as it is written. */
 export interface ConfigInput extends Omit<RepoInput, 'name' | 'path'> {
@@ -58,8 +60,8 @@ export function resolveConfig(input: ConfigInput, repos: RepoInput[], origin: Co
     worktree_base: absolute(input.worktree_base ?? join(dirname(top), `${basename(top)}.worktrees`)),
     provider: input.provider,
     records: records && relative(top, absolute(records)),
-    project: withDefaults({ ...input, name: PROJECT, path: top }),
-    repos: repos.map((repo) => withDefaults({ ...repo, path: absolute(repo.path) })),
+    project: resolveRepo({ ...input, name: PROJECT, path: top }),
+    repos: repos.map((repo) => resolveRepo({ ...repo, path: absolute(repo.path) })),
     plugins: Object.fromEntries(Object.entries(input.plugins ?? {}).map(([name, options]) => [name, options ?? {}])),
   };
   throwProblems(
@@ -69,7 +71,7 @@ export function resolveConfig(input: ConfigInput, repos: RepoInput[], origin: Co
   return config;
 }
 
-function withDefaults(repo: RepoInput): RepoConfig {
+function resolveRepo(repo: RepoInput): RepoConfig {
   return {
     name: repo.name,
     path: repo.path,
@@ -108,4 +110,18 @@ export function withoutEmptyKeys(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return value;
   const entries = Object.entries(value).filter(([, inner]) => inner !== null && inner !== undefined);
   return Object.fromEntries(entries.map(([key, inner]) => [key, key === 'plugins' ? inner : withoutEmptyKeys(inner)]));
+}
+
+/** The declared products with these names, in declared order; all of them for null. */
+export function chooseProducts(config: Config, names: readonly string[] | null): RepoConfig[] {
+  const declared = config.repos.map(({ name }) => name);
+  const unknown = names?.find((name) => !declared.includes(name) && name !== config.project.name);
+  if (unknown !== undefined) {
+    throw new RepoyokeError('usage', `The config has no repo "${unknown}".${didYouMean(unknown, declared)}`, {
+      hints: [
+        declared.length > 0 ? `Its repos are ${declared.join(', ')}.` : 'List product repos under repos in the config.',
+      ],
+    });
+  }
+  return config.repos.filter(({ name }) => names?.includes(name) ?? true);
 }

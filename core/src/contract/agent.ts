@@ -1,4 +1,4 @@
-import type { Task, TaskRepo } from './task.ts';
+import type { Site, Task, TaskRepo } from './task.ts';
 
 export type Environment = Record<string, string | undefined>;
 
@@ -9,6 +9,24 @@ export interface Command {
   env: Environment;
   /** The OS keeps this command's writes inside the task, or it has no shell and its edits are held there. */
   confined: boolean;
+  /** It has a network of its own, so its ports are in no other command's way. */
+  isolated?: boolean;
+  /** Called once the command has ended. Resolves with hints on what was refused to it, which are shown if it failed. */
+  close?(): Promise<string[]>;
+}
+
+/** What one command needs beyond what every command of a task gets. */
+export interface Access {
+  /** Folders and files outside the task that it must be able to write: its own state. */
+  stateFolders: string[];
+  /** Folders and files outside the task that it must be able to read. */
+  readable?: string[];
+  /** The hosts that it must reach. An agent that names none may reach public ones. */
+  hosts?: string[];
+  /** The secret variables that it logs in with. */
+  login?: string[];
+  /** It fetches packages and runs none of their scripts, so it may see the registries' credentials. */
+  fetchesPackages?: boolean;
 }
 
 export interface Usage {
@@ -33,11 +51,10 @@ export type AgentEvent =
   | { type: 'failure'; kind: AgentFailure; text: string; hint?: string };
 
 /** How to start the agent. It arrives holding the user's `command`, `args` and `env`; a provider appends to them. */
-export interface Launch extends Command {
+export interface Launch extends Command, Access {
   /** Sent on stdin. Empty in an interactive run. */
   prompt: string;
-  /** Folders and files outside the task that the agent must be able to write: its own state. */
-  stateFolders: string[];
+
   /** What the agent may do, and where that falls short, a sentence each. Both go into the evidence. */
   grants: string[];
   limits: string[];
@@ -63,15 +80,18 @@ export interface LaunchRequest {
   sandboxAvailable(): Promise<boolean>;
 }
 
-export interface ConfineRequest {
-  /**
-   * A `hook` is a commit hook of the repo at `cwd`: git must be able to write for it, but none of that need last.
-   * `probe` asks only whether a command would be confined; nothing is run.
-   */
-  purpose: 'agent' | 'validation' | 'hook' | 'setup' | 'probe';
+/** Why code that repoyoke does not control is run. A `hook` is one of git's. */
+export type Purpose = 'agent' | 'validation' | 'hook' | 'setup';
+
+export interface ConfineRequest extends Access {
+  /** `probe` asks only whether a command would be confined; nothing is run. */
+  purpose: Purpose | 'probe';
   task: Task;
+  /** Where it runs, and may write: the task's worktrees, or a clean room's checkouts. */
+  site: Site;
   cwd: string;
-  stateFolders: string[];
+  /** The site holds the base's own code and lockfiles, and nothing that an agent wrote. */
+  baseCode: boolean;
   interactive: boolean;
 }
 

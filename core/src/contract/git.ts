@@ -66,13 +66,6 @@ export interface Listing {
   folders(): readonly RawPath[];
 }
 
-/** A folder that keeps its inode and ctime has the same entries, mode and attributes. No program can set a ctime. */
-export interface FolderStamp {
-  path: RawPath;
-  ino: number;
-  ctimeMs: number;
-}
-
 /** What is on disk in a worktree, whatever the ignore rules say. Taking it reads no file's content. */
 export interface Inventory {
   tracked: Listing;

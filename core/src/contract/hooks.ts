@@ -1,14 +1,16 @@
 import type { AsyncSeriesBailHook, AsyncSeriesHook, AsyncSeriesWaterfallHook, SyncWaterfallHook } from 'tapable';
-import type { Command, ConfineRequest, Launch, LaunchRequest } from './agent.ts';
+import type { Access, Command, ConfineRequest, Environment, Launch, LaunchRequest, Purpose } from './agent.ts';
 import type { CommandDefinition } from './command.ts';
 import type { CommandSpec, Config, RepoInput } from './config.ts';
-import type { CountedChange, FolderStamp, Git, Listing, RawPath } from './git.ts';
+import type { CountedChange, Git, Listing, RawPath } from './git.ts';
 import type { TaskReport } from './report.ts';
-import type { Finding, FindingInput, Task, TaskRepo } from './task.ts';
+import type { Checkout, Finding, FindingInput, Site, Task, TaskRepo } from './task.ts';
 
 export interface Hooks {
   /** Starts from the config's `repos`. A tap adds, drops or changes products; the outcome is validated again. */
   resolveRepos: AsyncSeriesWaterfallHook<[RepoInput[], { project: string }]>;
+  /** Before `run` or `prepare` makes anything. A throw refuses the task. */
+  beforeStart: AsyncSeriesHook<[{ id: string }]>;
   /**
    * Fills a worktree that is registered and holds only its `.git` pointer. Return true once the files and
    * `<gitDir>/index` match `base`. A plain checkout is the last tap.
@@ -18,10 +20,14 @@ export interface Hooks {
   setupWorktree: AsyncSeriesHook<[SetupRequest]>;
   /** Before validations, if the base has moved since set-up. Commands are confined, as validations are. */
   refreshWorktree: AsyncSeriesHook<[RefreshRequest]>;
+  /** Starts from core's own sections of the prompt, which follow the user's words. Each is Markdown with a heading. */
+  composePrompt: AsyncSeriesWaterfallHook<[string[], { task: Task }]>;
   /** The chosen provider completes the launch. */
   buildProviderArgs: AsyncSeriesWaterfallHook<[Launch, LaunchRequest]>;
-  /** Wraps whatever may run the agent's code, and agents that do not confine themselves. */
+  /** Wraps each agent, validation, git hook and set-up step that is not confined yet. */
   confineCommand: AsyncSeriesWaterfallHook<[Command, ConfineRequest]>;
+  /** Just before such a command starts, once it is known whether it is confined. */
+  beforeRun: AsyncSeriesHook<[RunNotice]>;
   /** Guards save what they will compare, per repo. */
   captureBaseline: AsyncSeriesHook<[BaselineRequest]>;
   /** Guards report findings, per repo. A throw is a finding, and the other guards still run. */
@@ -30,11 +36,17 @@ export interface Hooks {
   revertFinding: AsyncSeriesBailHook<[RevertRequest], RevertOutcome | undefined>;
   /** Fires when a command that changed a task ends, however it ends, and once while a landing is built. */
   recordEvidence: AsyncSeriesHook<[EvidenceRequest]>;
+  /** When a command that changed a task has ended, however it ended, and its evidence is written. A throw only warns. */
+  afterCommand: AsyncSeriesHook<[{ task: Task; report: TaskReport }]>;
+  /** For each worktree that is about to be removed or discarded. */
+  beforeRemove: AsyncSeriesHook<[RepoRequest & { discard: boolean }]>;
   /**
    * Takes away the folder of a worktree that passed the loss check. Return true once `repo.path` is gone. Moving it to
    * the trash is the last tap.
    */
   removeWorktree: AsyncSeriesBailHook<[RemoveRequest], true | undefined>;
+  /** On `prune`, for plugins to drop what they keep. */
+  prune: AsyncSeriesHook<[PruneRequest]>;
   /** Adds commands, or wraps existing ones. */
   defineCommands: SyncWaterfallHook<[CommandDefinition[]]>;
   /** Adds rows to `doctor`. */
@@ -49,22 +61,19 @@ export interface RepoRequest {
 export interface CreateRequest extends RepoRequest {
   /** What the worktree is to hold. */
   files: Listing;
-  /** Call it once the folders hold `files` and nothing else. Core then need not read those that keep their stamp. */
-  stampFolders(): FolderStamp[];
 }
 
 export interface SetupRequest extends RepoRequest {
-  /** Runs a command in the worktree, logged and recorded. If it fails, so does set-up. */
-  run(command: CommandSpec, options?: { env?: Record<string, string> }): Promise<void>;
-  /** Says that this tap wrote no more than this. If every tap does, core need not scan the worktree for the rest. */
-  wroteOnly(what: 'nothing' | 'ignored files'): void;
+  /** The files to set up, and those of the other repos. */
+  checkout: Checkout;
+  site: Site;
+  /** Runs a command in the checkout: confined, logged and recorded. It rejects if the command fails. */
+  run(command: CommandSpec, options?: { env?: Environment } & Partial<Access>): Promise<void>;
 }
 
-export interface RefreshRequest extends RepoRequest {
+export interface RefreshRequest extends SetupRequest {
   /** The paths that the base has changed. */
   changed: string[];
-  /** As in set-up, but a failure is only a warning. */
-  run: SetupRequest['run'];
 }
 
 export interface BaselineRequest extends RepoRequest {
@@ -129,6 +138,22 @@ export interface Diagnosis {
   status: 'ok' | 'warning' | 'problem';
   detail: string;
   hint?: string;
+}
+
+export interface RunNotice {
+  task: Task;
+  purpose: Purpose;
+  confined: boolean;
+  /** As in `confineCommand`. */
+  baseCode: boolean;
+}
+
+export interface PruneRequest {
+  dryRun: boolean;
+  /** What is kept only to save time is to go too. */
+  spares: boolean;
+  /** Reports how many things of a kind went. `noun` is one singular word, such as `spare`. */
+  dropped(noun: string, count: number): void;
 }
 
 export interface DiagnoseRequest {

@@ -1,20 +1,24 @@
 import type { Environment } from './agent.ts';
 import type { Config } from './config.ts';
-import type { Diagnosis, SourceRepo } from './hooks.ts';
+import type { SourceRepo } from './hooks.ts';
 import type { Plugin } from './plugin.ts';
 import type { ProgressEvent, TaskReport } from './report.ts';
 import type { Task } from './task.ts';
 
-export interface ProjectOptions {
+/** For all calls on a project or, among a call's own options, for that call. */
+export interface CallOptions {
+  onProgress?(event: ProgressEvent): void;
+  /** Stops the agent or command that is running. The guards still run. */
+  signal?: AbortSignal;
+}
+
+export interface ProjectOptions extends CallOptions {
   cwd?: string;
   /** The config file, in place of a search. */
   config?: string;
   /** Each as `--plugin` takes it, a plugin object, or a plugin object with its options. */
   plugins?: (string | Plugin<never> | [Plugin<never>, object])[];
   env?: Environment;
-  onProgress?(event: ProgressEvent): void;
-  /** Stops the agent or command that is running. The guards still run. */
-  signal?: AbortSignal;
 }
 
 export interface PrepareOptions {
@@ -31,8 +35,6 @@ export interface AgentOptions {
   /** Files that the task must change, as `<repo>:<path>`. */
   targets?: string[];
   timeoutMs?: number;
-  /** Hands the terminal to the agent. */
-  interactive?: boolean;
 }
 
 export interface ResumeOptions extends AgentOptions {
@@ -42,6 +44,10 @@ export interface ResumeOptions extends AgentOptions {
 }
 
 export interface RunOptions extends PrepareOptions, ResumeOptions {}
+
+export interface TrialOptions extends Omit<RunOptions, 'provider' | 'merge'> {
+  providers: string[];
+}
 
 export interface LandingPlan {
   repo: string;
@@ -57,6 +63,17 @@ export interface PruneReport {
   /** Worktrees under the base that git lists, with no folder and no task. `lost: true` has git forget them. */
   lost_worktrees: { repo: string; path: string }[];
   expired: string[];
+  /** How many went of what is kept only to save time, such as `dropped_spares`. */
+  [kind: `dropped_${string}s`]: number;
+}
+
+export interface OperationReport {
+  name: string;
+  summary: string;
+  /** The names of the parameters that come before the options, in order. */
+  parameters: string[];
+  /** A JSON Schema of one object that holds the parameters by name, and `options`. */
+  schema: Record<string, unknown>;
 }
 
 export interface PluginReport {
@@ -87,9 +104,16 @@ export interface BatchReport {
   skipped: { task: string; reason: string }[];
 }
 
+export interface CheckedTask {
+  task: Task;
+  report: TaskReport;
+  /** By repo. */
+  commits: Record<string, string>;
+}
+
 /**
  * The library. A method that changes a task resolves with its report, or rejects with a `RepoyokeError` whose `report`
- * says where the task stands.
+ * says where the task stands. Each entry in the table of operations adds its method to those below.
  */
 export interface Project {
   readonly config: Config;
@@ -98,32 +122,7 @@ export interface Project {
   /** The given id, else `currentTask`, else a usage error. */
   taskId(id?: string): string;
 
-  run(id: string, options: RunOptions): Promise<TaskReport>;
-  resume(id: string, options?: ResumeOptions): Promise<TaskReport>;
-  prepare(id: string, options?: PrepareOptions): Promise<TaskReport>;
-  add(id: string, repo: string): Promise<TaskReport>;
-  agent(id: string, options: AgentOptions): Promise<TaskReport>;
-  check(id: string): Promise<TaskReport>;
-  accept(id: string, findings: string[], options?: { reason?: string }): Promise<TaskReport>;
-  revert(id: string, findings: string[], options?: { reason?: string }): Promise<TaskReport>;
-  commit(id: string, options?: { message?: string }): Promise<TaskReport>;
-  sync(id: string): Promise<TaskReport>;
-  merge(id: string, options?: { dryRun?: boolean }): Promise<TaskReport & { plan: LandingPlan[] }>;
-  remove(id: string, options?: { force?: boolean }): Promise<TaskReport>;
-  release(id: string, options?: { resetWorktree?: boolean }): Promise<TaskReport>;
-  /** Brings back the latest discard, or the one that `from` names. */
-  restore(id: string, options?: { from?: string }): Promise<TaskReport>;
-  prune(options?: { dryRun?: boolean; lost?: boolean }): Promise<PruneReport>;
-  batch(tasks: BatchTask[], options?: BatchOptions): Promise<BatchReport>;
-  trial(id: string, options: Omit<RunOptions, 'provider' | 'merge'> & { providers: string[] }): Promise<BatchReport>;
-
-  /** From the records alone, unless `changes` asks for a look at the worktrees. */
-  status(id: string, options?: { changes?: boolean }): Promise<TaskReport>;
-  /** Unfinished tasks; with `all`, finished ones too. */
-  list(options?: { all?: boolean; changes?: boolean }): Promise<TaskReport[]>;
-  /** One patch over all repos, with each repo's paths under its name. With `binary`, `git apply` takes all of it. */
-  diff(id: string, options?: { binary?: boolean }): Promise<Buffer>;
-  doctor(): Promise<Diagnosis[]>;
+  operations(): OperationReport[];
   plugins(): PluginReport[];
   /** The user's repositories, products first. */
   sources(): Promise<SourceRepo[]>;
@@ -134,8 +133,5 @@ export interface Project {
    * Holds the task's lock, runs the checks, refuses uncommitted changes, and calls `action` with the checked commit of
    * each repo by name. For commands that send the work somewhere.
    */
-  withCheckedTask<Result>(
-    id: string,
-    action: (checked: { task: Task; report: TaskReport; commits: Record<string, string> }) => Promise<Result>,
-  ): Promise<Result>;
+  withCheckedTask<Result>(id: string, action: (checked: CheckedTask) => Promise<Result>): Promise<Result>;
 }

@@ -53,6 +53,8 @@ export interface CommandRun {
   /** The end of its output. `log` has all of it. */
   output: string;
   log: string;
+  /** For one that failed: what its confinement refused to it, and how to grant that. */
+  hints?: string[];
 }
 
 export interface Decision {

@@ -1,6 +1,6 @@
 import type { Environment } from './agent.ts';
 import type { CommandSpec, Integration, SetupConfig } from './config.ts';
-import type { Git, GitConfigEntry, Head, Inventory, RawPath } from './git.ts';
+import type { Git, GitConfigEntry, Head, Inventory, Listing, RawPath } from './git.ts';
 
 /** One repo of a task, as plugins see it. */
 export interface TaskRepo {
@@ -34,11 +34,30 @@ export interface TaskRepo {
   isLinked(): boolean;
   /** A merge, rebase, cherry-pick, revert, `am` or bisect that is under way in the worktree. */
   operation(): string | undefined;
-  // The next three are read once and shared, until something runs that could change them.
   head(): Promise<Head>;
+  // The next two are read once and shared, until something runs that could change them.
   /** The config of every scope as git sees it in the worktree, with includes followed. */
   gitConfig(): Promise<GitConfigEntry[]>;
   inventory(): Promise<Inventory>;
+}
+
+/** The files of one repo: a task's worktree, or a checkout in a clean room. */
+export interface Checkout {
+  readonly name: string;
+  readonly path: string;
+  /** Safe git on these files. It never reads the config of a room's checkout. */
+  readonly git: Git;
+  /** What git tracks there. */
+  files(): Promise<Listing>;
+}
+
+/** A checkout of each repo of a task, side by side. */
+export interface Site {
+  readonly isRoom: boolean;
+  /** Holds every checkout, and the links that make relative paths between them work. */
+  readonly folder: string;
+  /** In the order of the task's repos. */
+  readonly checkouts: readonly Checkout[];
 }
 
 /** A JSON value kept for one task and plugin, outside every granted root and replaced atomically. */
@@ -47,6 +66,7 @@ export interface Storage<Value> {
   write(value: Value): void;
 }
 
+/** A task as plugins see it. It is frozen, and its values are always the current ones. */
 export interface Task {
   readonly id: string;
   /** `<worktree_base>/<task>`. Without products it is the only worktree. */

@@ -1,10 +1,10 @@
 import type { RawPath } from '../contract/git.ts';
-import type { TaskRepo } from '../contract/task.ts';
+import type { Checkout } from '../contract/task.ts';
 import { nulTerminated } from './paths.ts';
 import { gitFailure } from './runner.ts';
 
 /** Those of the paths that the worktree's ignore rules cover, tracked or not. */
-export async function ignoredAmong(repo: TaskRepo, paths: RawPath[]): Promise<RawPath[]> {
+export async function ignoredAmong(repo: Pick<Checkout, 'git' | 'path'>, paths: RawPath[]): Promise<RawPath[]> {
   if (paths.length === 0) return [];
   const args = ['check-ignore', '--no-index', '--stdin', '-z'];
   // check-ignore refuses literal pathspecs. The `./` keeps a leading colon from being read as magic.

@@ -12,6 +12,7 @@ export interface GitBinding {
   env: Environment;
   /** Throws to refuse a call. */
   beforeEach?(): void;
+  afterEach?(args: string[]): unknown;
   /** Variables that say where the repository is. */
   place?(): Environment;
   /** Settings and variables for every call, worked out when first needed. */
@@ -58,6 +59,7 @@ export function createGit(binding: GitBinding): Git {
     };
     const started = performance.now();
     const result = await spawnGit(binding.cwd, args, env, options.input);
+    binding.afterEach?.(args);
     binding.debug(`git ${args.join(' ')} (${binding.cwd}, ${Math.round(performance.now() - started)} ms)`);
     return result;
   }

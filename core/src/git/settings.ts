@@ -46,16 +46,6 @@ export function isOn(config: GitConfigEntry[], key: string, fallback = false): b
   return value === undefined ? fallback : !/^(false|no|off|0|)$/i.test(value);
 }
 
-/** Other than that of Git LFS. */
-export function hasOwnFilters(config: GitConfigEntry[]): boolean {
-  return config.some(({ key }) => key.startsWith('filter.') && !key.startsWith('filter.lfs.'));
-}
-
-/** Whether git could read other settings in another worktree of the repository. */
-export function variesByWorktree(config: GitConfigEntry[]): boolean {
-  return config.some(({ key }) => key.startsWith('includeif.') || key === 'extensions.worktreeconfig');
-}
-
 /** Stands for all fetch settings at once, since their values may hold credentials. Empty unless git may fetch by itself. */
 function lazyFetchDigest(config: GitConfigEntry[]): string {
   if (!config.some(({ key }) => /^extensions\.partialclone$|^remote\..*\.(promisor|partialclonefilter)$/s.test(key)))

@@ -10,7 +10,7 @@ export interface SharedRepo {
   sourceGit: Git;
 }
 
-export interface Checkout {
+export interface BranchCheckout {
   path: string;
   ref: string;
   commit: string;
@@ -22,7 +22,7 @@ export function withWorktreeList<Result>(repo: SharedRepo, action: () => Promise
 }
 
 /** Every checkout that is on a branch. Call it inside `withWorktreeList`. */
-export async function listCheckouts(repo: SharedRepo): Promise<Checkout[]> {
+export async function listCheckouts(repo: SharedRepo): Promise<BranchCheckout[]> {
   const listing = displayPath((await repo.sourceGit.fields(['worktree', 'list', '--porcelain', '-z'])).join('\0'));
   const checkouts = listing.matchAll(/(?:^|\0)worktree ([^\0]+)\0HEAD (\w+)\0branch ([^\0]+)/g);
   return Array.from(checkouts, ({ 1: path, 2: commit, 3: ref, index }) => ({

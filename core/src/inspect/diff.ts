@@ -1,11 +1,11 @@
 import type { Change } from '../contract/report.ts';
 import { displayPath } from '../git/paths.ts';
-import type { Runtime } from '../project/create-runtime.ts';
+import type { Runtime } from '../runtime.ts';
 import type { TaskRecord } from '../store/record.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
-import { followBase } from '../worktree/base.ts';
 import { describeChanges } from '../task/changes.ts';
 import { OpenTask } from '../task/open-task.ts';
+import { followBase } from '../worktree/base.ts';
 import type { Worktree } from '../worktree/worktree.ts';
 
 // These take no lock and save nothing, so they work while an agent runs.

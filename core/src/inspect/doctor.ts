@@ -2,13 +2,13 @@ import { join } from 'node:path';
 import type { RepoConfig } from '../contract/config.ts';
 import type { Diagnosis } from '../contract/hooks.ts';
 import { asRepoyokeError } from '../errors.ts';
-import { RESCUE_DAYS } from '../task/rescue.ts';
-import type { Runtime } from '../project/create-runtime.ts';
-import { checkWorkable, inspectRepo } from '../worktree/source-repo.ts';
-import { chooseProvider } from '../task/provider.ts';
+import type { Runtime } from '../runtime.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { listFolder } from '../support/files.ts';
 import { plural } from '../support/text.ts';
+import { chooseProvider } from '../task/provider.ts';
+import { RESCUE_DAYS } from '../task/rescue.ts';
+import { checkWorkable, inspectRepo } from '../worktree/source-repo.ts';
 
 export async function doctor(runtime: Runtime): Promise<Diagnosis[]> {
   const { config, store, hooks } = runtime;

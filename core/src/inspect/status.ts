@@ -1,7 +1,7 @@
 import type { TaskReport } from '../contract/report.ts';
 import { isRepoyokeError } from '../errors.ts';
 import { holderOf } from '../process/lock.ts';
-import type { Runtime } from '../project/create-runtime.ts';
+import type { Runtime } from '../runtime.ts';
 import type { TaskRecord } from '../store/record.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { reportOf } from '../task/report.ts';
@@ -29,7 +29,7 @@ export async function listTasks(runtime: Runtime, { all = false, changes = false
 
 async function statusOf(runtime: Runtime, record: TaskRecord, live: boolean): Promise<TaskReport> {
   const running = record.busy && (await holderOf(runtime.store.lock(record.id))) !== undefined;
-  const report = reportOf(runtime.store, record, { running });
+  const report = reportOf(runtime.store, record, running ? 'running' : undefined);
   if (!live || record.step === null) return report;
   const { liveChanges } = await import('./diff.ts');
   return { ...report, changes: await liveChanges(runtime, record) };

@@ -1,12 +1,12 @@
+import { chooseProducts } from '../config/resolve.ts';
 import { throwProblems } from '../config/validate.ts';
 import type { BatchTask } from '../contract/project.ts';
 import { asRepoyokeError } from '../errors.ts';
-import type { Runtime } from '../project/create-runtime.ts';
-import { chooseProducts } from '../steps/prepare/plan-repos.ts';
-import { chooseProvider } from '../task/provider.ts';
-import { checkRun } from '../task/request.ts';
+import type { Runtime } from '../runtime.ts';
 import { taskIdProblem } from '../store/store.ts';
 import { cutShort, didYouMean } from '../support/text.ts';
+import { chooseProvider } from '../task/provider.ts';
+import { checkRun } from '../task/request.ts';
 
 export const MOST_TASKS = 1000;
 

@@ -5,7 +5,8 @@ import type { TaskReport } from '../contract/report.ts';
 import { asRepoyokeError, RepoyokeError } from '../errors.ts';
 import { resume } from '../resume.ts';
 import { run } from '../run.ts';
-import type { Runtime } from '../project/create-runtime.ts';
+import type { Runtime } from '../runtime.ts';
+import { changeTask } from '../task/locked-task.ts';
 import { OpenTask } from '../task/open-task.ts';
 import { reportOf } from '../task/report.ts';
 import { planBatch, type PlannedTask } from './batch-plan.ts';
@@ -87,7 +88,11 @@ async function advance(runtime: Runtime, task: PlannedTask, timeoutMs: number | 
   const isOurs = record && !record.released && new OpenTask(runtime, record).prompt === task.prompt;
   if (isOurs && record.step !== null) {
     const { provider, model, targets } = task;
-    return resume(runtime, task.id, { provider, model, targets, timeoutMs }, { onlyTheseTargets: true });
+    return changeTask(runtime, task.id, (open) => {
+      // The list may have been mended since.
+      open.record.targets = [];
+      return resume(open, { provider, model, targets, timeoutMs });
+    });
   }
   if (isOurs && record.repos.some(({ landed }) => landed)) return reportOf(runtime.store, record);
   return run(runtime, task.id, { ...task, timeoutMs });

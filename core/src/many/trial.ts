@@ -1,20 +1,20 @@
-import type { BatchReport, Project } from '../contract/project.ts';
+import { chooseProducts } from '../config/resolve.ts';
+import type { BatchReport, TrialOptions } from '../contract/project.ts';
 import { asRepoyokeError, RepoyokeError } from '../errors.ts';
 import { run } from '../run.ts';
-import type { Runtime } from '../project/create-runtime.ts';
-import { inspectRepo } from '../worktree/source-repo.ts';
-import { chooseProducts } from '../steps/prepare/plan-repos.ts';
-import { checkRun } from '../task/request.ts';
+import type { Runtime } from '../runtime.ts';
 import type { Store } from '../store/store.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { changesStorage } from '../task/changes.ts';
+import { checkRun } from '../task/request.ts';
+import { inspectRepo } from '../worktree/source-repo.ts';
 import { summarise } from './batch.ts';
 
 /** One ordinary task per provider, all from the same commits, each stopped before it would land. */
 export async function runTrial(
   runtime: Runtime,
   id: string,
-  { providers, ...options }: Parameters<Project['trial']>[1],
+  { providers = [], ...options }: Partial<TrialOptions>,
 ): Promise<BatchReport> {
   if (new Set(providers).size < Math.max(providers.length, 2)) {
     throw new RepoyokeError('usage', 'A trial needs two or more different providers.', {

@@ -28,6 +28,7 @@ const RETURNS: Partial<Record<HookName, [expected: string, test: (value: unknown
   resolveRepos: ['a list of repos', Array.isArray],
   createWorktree: ['true or nothing', (value) => value === true],
   removeWorktree: ['true or nothing', (value) => value === true],
+  composePrompt: ['a list of texts', isStrings],
   buildProviderArgs: [
     'the launch, with its changes: { ...launch, args }',
     (value) =>
@@ -48,16 +49,22 @@ const RETURNS: Partial<Record<HookName, [expected: string, test: (value: unknown
 export function createHooks(onTap: (hook: HookName, tapName: string) => string): Hooks {
   const hooks: Hooks = {
     resolveRepos: new AsyncSeriesWaterfallHook(['repos', 'request']),
+    beforeStart: new AsyncSeriesHook(['request']),
     createWorktree: new AsyncSeriesBailHook(['request']),
     setupWorktree: new AsyncSeriesHook(['request']),
     refreshWorktree: new AsyncSeriesHook(['request']),
+    composePrompt: new AsyncSeriesWaterfallHook(['sections', 'request']),
     buildProviderArgs: new AsyncSeriesWaterfallHook(['launch', 'request']),
     confineCommand: new AsyncSeriesWaterfallHook(['command', 'request']),
+    beforeRun: new AsyncSeriesHook(['request']),
     captureBaseline: new AsyncSeriesHook(['request']),
     checkProtected: new AsyncSeriesHook(['request']),
     revertFinding: new AsyncSeriesBailHook(['request']),
     recordEvidence: new AsyncSeriesHook(['request']),
+    afterCommand: new AsyncSeriesHook(['request']),
+    beforeRemove: new AsyncSeriesHook(['request']),
     removeWorktree: new AsyncSeriesBailHook(['request']),
+    prune: new AsyncSeriesHook(['request']),
     defineCommands: new SyncWaterfallHook(['commands']),
     diagnose: new AsyncSeriesHook(['request']),
   };

@@ -1,9 +1,14 @@
 import { join } from 'node:path';
+import type { Environment } from '../contract/agent.ts';
+import type { Config } from '../contract/config.ts';
+import type { Git } from '../contract/git.ts';
 import type { Hooks } from '../contract/hooks.ts';
 import type { Plugin, PluginContext } from '../contract/plugin.ts';
 import type { PluginReport } from '../contract/project.ts';
+import type { ProgressEvent } from '../contract/report.ts';
+import type { GitBinding } from '../git/runner.ts';
 import { exec, findProgram } from '../process/exec.ts';
-import type { Runtime } from '../project/create-runtime.ts';
+import type { Store } from '../store/store.ts';
 import { trash } from '../store/trash.ts';
 import { createHooks, tapFailure } from './hooks.ts';
 import type { LoadedPlugin, PluginSet } from './load.ts';
@@ -20,7 +25,13 @@ export interface PluginHost {
 }
 
 /** What plugins reach of the runtime. Its config is not ready until they have been applied. */
-export type Services = Pick<Runtime, 'config' | 'env' | 'store' | 'emit' | 'git'>;
+export interface Services {
+  config: Config;
+  env: Environment;
+  store: Store;
+  emit(event: ProgressEvent): void;
+  git(cwd: string, binding?: Omit<GitBinding, 'cwd' | 'env' | 'debug'>): Git;
+}
 
 export async function applyPlugins({ enabled, disabled, flags }: PluginSet, services: Services): Promise<PluginHost> {
   const reports: PluginReport[] = [];

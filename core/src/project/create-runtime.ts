@@ -10,43 +10,28 @@ import {
   workingFolder,
   type EnclosingTask,
 } from '../config/locate.ts';
-import { checkConfig, checkResolvedRepos, CONFIG_HINTS, folderOfConfig, resolveConfig } from '../config/resolve.ts';
-import type { ConfigInput, ConfigOrigin } from '../config/resolve.ts';
+import {
+  checkConfig,
+  checkResolvedRepos,
+  CONFIG_HINTS,
+  folderOfConfig,
+  resolveConfig,
+  type ConfigInput,
+  type ConfigOrigin,
+} from '../config/resolve.ts';
 import { throwProblems } from '../config/validate.ts';
-import type { Environment } from '../contract/agent.ts';
-import type { Config } from '../contract/config.ts';
-import type { Git } from '../contract/git.ts';
 import type { Plugin } from '../contract/plugin.ts';
-import type { ProjectOptions } from '../contract/project.ts';
+import type { CallOptions, ProjectOptions } from '../contract/project.ts';
 import type { ProgressEvent } from '../contract/report.ts';
-import { createGit, type GitBinding } from '../git/runner.ts';
-import { applyPlugins, type PluginHost, type Services } from '../plugins/host.ts';
+import { createGit } from '../git/runner.ts';
+import { applyPlugins, type Services } from '../plugins/host.ts';
 import { loadPlugins } from '../plugins/load.ts';
 import { parsePluginFlag, type PluginRequest } from '../plugins/specs.ts';
 import { scrubEnvironment } from '../process/environment.ts';
+import type { Remembered, Runtime } from '../runtime.ts';
 import { Store } from '../store/store.ts';
 import { foldersUpFrom, isInside, realPath } from '../support/files.ts';
 import { isObject } from '../support/is-object.ts';
-
-/** A project with its config read and its plugins applied: all that the steps of a task need. */
-export interface Runtime extends PluginHost {
-  config: Config;
-  env: Environment;
-  store: Store;
-  currentTask: string | undefined;
-  abort: AbortSignal | undefined;
-  emit(event: ProgressEvent): void;
-  git(cwd: string, binding?: Omit<GitBinding, 'cwd' | 'env' | 'debug'>): Git;
-  /** By `--config`, and not found by a search. */
-  isConfigNamed: boolean;
-  /** The same project as a task remembers it. Those flags lose against the ones that it was opened with. */
-  reopen(remembered: Remembered): Promise<Runtime>;
-}
-
-interface Remembered {
-  configFile: string | null;
-  flags: string[];
-}
 
 export async function createRuntime(
   builtins: Plugin[],
@@ -54,8 +39,7 @@ export async function createRuntime(
   earlier?: Remembered & { store: Store },
 ): Promise<Runtime> {
   const env = scrubEnvironment(options.env ?? process.env);
-  // Each running command of a batch listens.
-  if (options.signal) setMaxListeners(0, options.signal);
+
   const cwd = workingFolder(options.cwd);
   const task = enclosingTask(cwd);
   const named = options.config ? userPath(options.config, cwd, env) : (earlier?.configFile ?? undefined);
@@ -96,14 +80,25 @@ export async function createRuntime(
     await checkResolvedRepos(repos);
     Object.assign(services, withRepos(repos));
   }
-  return {
+  const runtimeFor = (call: CallOptions): Runtime => ({
     ...services,
     ...host,
     currentTask: task?.store.base === services.store.base ? task.id : undefined,
-    abort: options.signal,
+    abort: call.signal,
+    emit: (event) => call.onProgress?.(event),
     isConfigNamed: options.config !== undefined,
-    reopen: (remembered) => createRuntime(builtins, { ...options, cwd }, { ...remembered, store: services.store }),
-  };
+    forCall: (own) => runtimeFor(combined(call, own)),
+    reopen: (remembered) =>
+      createRuntime(builtins, { ...options, ...call, cwd }, { ...remembered, store: services.store }),
+  });
+  return runtimeFor(combined(options, {}));
+}
+
+function combined(first: CallOptions, second: CallOptions): CallOptions {
+  const signal = AbortSignal.any([first.signal, second.signal].filter((given) => given !== undefined));
+  // Each running command of a batch listens.
+  setMaxListeners(0, signal);
+  return { signal, onProgress: (event) => [first, second].forEach(({ onProgress }) => onProgress?.(event)) };
 }
 
 /** Inside a task, the config comes from the user's checkout: the agent can write the worktree's copy. */

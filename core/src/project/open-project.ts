@@ -1,61 +1,87 @@
+import { schemaProblems, type Schema } from '../config/validate.ts';
 import type { Config, RepoConfig } from '../contract/config.ts';
 import type { Plugin } from '../contract/plugin.ts';
-import type { Project, ProjectOptions } from '../contract/project.ts';
+import type { CallOptions, OperationReport, Project, ProjectOptions } from '../contract/project.ts';
 import { RepoyokeError } from '../errors.ts';
-import { createRuntime, type Runtime } from './create-runtime.ts';
-import { mapConcurrently } from '../support/concurrency.ts';
+import type { Runtime } from '../runtime.ts';
+import { isObject } from '../support/is-object.ts';
+import { createRuntime } from './create-runtime.ts';
+import { only, text, type Operation } from './operation.ts';
+import { OPERATIONS, type OperationMethods, type OperationName } from './operations.ts';
+
+type AnyOperation = Operation<unknown[], object, unknown>;
+
+const PROJECT_OPTIONS = only({
+  options: only({ cwd: text, config: text, plugins: { type: 'array' }, env: { type: 'object' } }),
+});
 
 /** Reads the config and applies the plugins. Core has no plugins of its own: the caller brings the built-ins. */
 export async function openProjectWith(builtins: Plugin[], options: ProjectOptions = {}): Promise<Project> {
-  const { checkProjectOptions, withCheckedCalls } = await import('./library-calls.ts');
-  await checkProjectOptions(options);
-  return withCheckedCalls(projectOf(await createRuntime(builtins, options)));
+  await checkCall('openProject', PROJECT_OPTIONS, {}, options);
+  return projectOf(await createRuntime(builtins, options));
 }
 
-/** Each method loads its code when first called, so that a command starts with no more than it needs. */
 export function projectOf(runtime: Runtime): Project {
-  const operations = () => import('./step-commands.ts');
-  const status = () => import('../inspect/status.ts');
+  const methods = describeOperations().map(({ name, parameters, schema }) => {
+    async function method(...args: unknown[]): Promise<unknown> {
+      const given = args.slice(0, parameters.length);
+      const options = (args[parameters.length] ?? {}) as CallOptions;
+      const byName = Object.fromEntries(parameters.map((parameter, at) => [parameter, given[at]]));
+      const own = await checkCall(name, schema, byName, options);
+      return (OPERATIONS[name as OperationName] as AnyOperation).run(runtime.forCall(options), own, given);
+    }
+    return [name, method];
+  });
   return {
+    ...(Object.fromEntries(methods) as OperationMethods),
     config: configSeenFromHere(runtime),
     currentTask: runtime.currentTask,
     taskId: (id) => id ?? runtime.currentTask ?? missingTask(),
-
-    run: async (id, options) => (await operations()).run(runtime, id, options),
-    resume: async (id, options = {}) => (await operations()).resume(runtime, id, options),
-    prepare: async (...args) => (await operations()).prepare(runtime, ...args),
-    add: async (...args) => (await operations()).add(runtime, ...args),
-    agent: async (...args) => (await operations()).agent(runtime, ...args),
-    check: async (id) => (await operations()).check(runtime, id),
-    accept: async (...args) => (await operations()).accept(runtime, ...args),
-    revert: async (...args) => (await operations()).revert(runtime, ...args),
-    commit: async (...args) => (await operations()).commit(runtime, ...args),
-    sync: async (id) => (await operations()).sync(runtime, id),
-    merge: async (...args) => (await operations()).merge(runtime, ...args),
-    remove: async (...args) => (await operations()).remove(runtime, ...args),
-    release: async (...args) => (await operations()).release(runtime, ...args),
-    restore: async (...args) => (await operations()).restore(runtime, ...args),
-    prune: async (options) => (await operations()).prune(runtime, options),
-    batch: async (...args) => (await operations()).batch(runtime, ...args),
-    trial: async (...args) => (await operations()).trial(runtime, ...args),
-    withCheckedTask: async (id, action) => (await operations()).withCheckedTask(runtime, id, action),
-
-    status: async (...args) => (await status()).taskStatus(runtime, ...args),
-    list: async (options) => (await status()).listTasks(runtime, options),
-    diff: async (...args) => (await import('../inspect/diff.ts')).taskDiff(runtime, ...args),
-    doctor: async () => (await import('../inspect/doctor.ts')).doctor(runtime),
+    operations: () => structuredClone(describeOperations()),
     plugins: () => structuredClone(runtime.reports),
-    async sources() {
-      const { inspectRepo } = await import('../worktree/source-repo.ts');
-      const { config, store } = runtime;
-      store.claim(config.project.source);
-      return mapConcurrently([...config.repos, config.project], (repo) => inspectRepo(runtime, repo));
-    },
+    sources: async () => (await import('../worktree/source-repo.ts')).sourceRepos(runtime),
     async task(id) {
       const { OpenTask } = await import('../task/open-task.ts');
-      return new OpenTask(runtime, runtime.store.require(id));
+      return new OpenTask(runtime, runtime.store.require(id)).view;
     },
+    withCheckedTask: async (id, action) =>
+      (await import('../steps/land/checked-task.ts')).withCheckedTask(runtime, id, action),
   };
+}
+
+/** For the build to compile ahead. */
+export function callSchemas(): Schema[] {
+  return [PROJECT_OPTIONS, ...describeOperations().map(({ schema }) => schema)];
+}
+
+function describeOperations(): OperationReport[] {
+  return (Object.entries(OPERATIONS) as [string, AnyOperation][]).map(
+    ([name, { summary, parameters = [], options = {} }]) => {
+      const fields = Object.fromEntries(parameters.map((field) => [field.title, field]));
+      const names = Object.keys(fields);
+      return { name, summary, parameters: names, schema: only({ ...fields, options: only(options) }, names) };
+    },
+  );
+}
+
+/**
+ * Plain JavaScript has no compiler to catch `{ dry_run: true }`, which would otherwise land the task. Returns the
+ * options that are the call's own.
+ */
+async function checkCall(name: string, schema: Schema, parameters: object, given: CallOptions): Promise<object> {
+  const { signal, onProgress, ...rest } = given;
+  const options = isObject(given)
+    ? Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== undefined))
+    : given;
+  const problems = await schemaProblems(schema, { ...parameters, options }, name);
+  if (signal !== undefined && !(signal instanceof AbortSignal))
+    problems.push('options.signal: must be an AbortSignal.');
+  if (onProgress !== undefined && typeof onProgress !== 'function')
+    problems.push('options.onProgress: must be a function.');
+  if (problems.length === 0) return options;
+  throw new RepoyokeError('usage', problems.join('\n'), {
+    hints: ['Nothing was changed. The types in the repoyoke package list every option.'],
+  });
 }
 
 /** Inside a task, each repo's `path` is its worktree there. */

@@ -1,8 +1,8 @@
 import { messageOf, RepoyokeError } from '../errors.ts';
 import { readIfPresent, writePrivateFile } from '../support/files.ts';
 
-/** Of every file that core stores. Raising it needs a migration from each earlier one. */
-export const FORMAT_VERSION = 1;
+/** Of every file that core stores. Each earlier one is still read, and `tests/stored` holds samples of it. */
+export const FORMAT_VERSION = 2;
 
 export function writeStored(file: string, content: object, options?: { durable: boolean }): void {
   writePrivateFile(file, `${JSON.stringify({ version: FORMAT_VERSION, ...content })}\n`, options);
@@ -28,6 +28,7 @@ export function readStored<Content>(
   if (typeof version === 'number' && version > FORMAT_VERSION) {
     throw unreadable(`has format ${version}, from a later repoyoke`, 'Upgrade repoyoke.');
   }
-  if (version !== FORMAT_VERSION || !isWhole(content as Content)) throw unreadable('is not whole', mend);
+  if (typeof version !== 'number' || version < 1 || !isWhole(content as Content))
+    throw unreadable('is not whole', mend);
   return content as Content;
 }

@@ -7,7 +7,24 @@ import type { ProcessTrace } from '../process/stop.ts';
 
 // What is stored in `task.json`. Every later release must be able to read it: see docs/recovery.md.
 
-export interface RepoRecord {
+export interface Landed {
+  /** What the branch was moved to, and from. */
+  commit: string;
+  onto: string;
+  /** The task's commit that it delivered. */
+  tip: string;
+  /** For a repo that had landed before: the tree that it delivered then. */
+  since?: string;
+}
+
+/** What a repo has delivered. Only `task/lifecycle.ts` writes these. */
+export interface Deliveries {
+  landed: Landed | null;
+  /** The landings before `landed`, oldest first. */
+  landed_before: Landed[];
+}
+
+export interface RepoRecord extends Readonly<Deliveries> {
   name: string;
   path: string;
   source: string;
@@ -38,11 +55,25 @@ export interface RepoRecord {
   reworded?: { from: string; to: string };
   /** What is reported once the base has taken the task's own landing in, and no difference from it is left. */
   absorbed?: { base: string; tree: string };
-  /** `tip` is the task's commit that `commit` delivered. */
-  landed: { commit: string; onto: string; tip: string; since?: string } | null;
 }
 
-export interface TaskRecord {
+/** Where a task stands. Only `task/lifecycle.ts` writes these. */
+export interface Lifecycle {
+  /** Null once the worktrees are gone. */
+  step: Step | null;
+  /** A command is at work, or died. */
+  busy: boolean;
+  released: boolean;
+  /** What stopped the task, until a step gets past it. */
+  setback: ErrorReport | null;
+  error: ErrorReport | null;
+  /** A landing has begun to move branches and has not finished. */
+  landing: boolean;
+  /** Removal has begun. For a discard, this is the name of its rescue. */
+  removing: string | boolean;
+}
+
+export interface TaskRecord extends Readonly<Lifecycle> {
   id: string;
   created_at: string;
   updated_at: string;
@@ -62,18 +93,6 @@ export interface TaskRecord {
   /** In landing order. Empty until the repos have been inspected. */
   repos: RepoRecord[];
 
-  /** Null once the worktrees are gone. */
-  step: Step | null;
-  /** A command is at work, or died. */
-  busy: boolean;
-  released: boolean;
-  /** What stopped the task, until a step gets past it. */
-  setback: ErrorReport | null;
-  error: ErrorReport | null;
-  /** A landing has begun to move branches and has not finished. */
-  landing: boolean;
-  /** Removal has begun. For a discard, this is the name of its rescue. */
-  removing: string | boolean;
   /** What is running, so that another process can stop it. */
   processes: ProcessTrace[];
   /** Outside the base, and to be deleted when the command ends. */
@@ -91,7 +110,10 @@ export interface TaskRecord {
   own_blobs: string[];
 
   targets: { path: string; covered: boolean }[];
+  /** The guards' open findings. */
   findings: Finding[];
+  /** The open findings of core's own checks, such as an untouched target. */
+  objections: Finding[];
   decisions: Decision[];
   guards: { on: string[]; off: string[] };
   setup: CommandRun[];
@@ -106,12 +128,24 @@ export interface TaskRecord {
   files: Record<string, string>;
 }
 
-export function newRecord(
-  start: Pick<TaskRecord, 'id' | 'config_file' | 'products' | 'made_by_run' | 'flat' | 'records_folder'>,
-): TaskRecord {
+type Identity = Pick<TaskRecord, 'id' | 'config_file' | 'products' | 'made_by_run' | 'flat' | 'records_folder'>;
+
+const REPO_DEFAULTS = { landed: null, landed_before: [] } satisfies Partial<RepoRecord>;
+
+export type RepoFacts = Omit<RepoRecord, keyof typeof REPO_DEFAULTS>;
+
+export function withRepoDefaults(given: RepoFacts): RepoRecord {
+  return { ...structuredClone(REPO_DEFAULTS), ...given };
+}
+
+/** A whole record, from the start of a new task or from what an earlier release stored. */
+export function withDefaults(given: Identity & Partial<TaskRecord>): TaskRecord {
+  return { ...defaults(), ...given, repos: given.repos?.map(withRepoDefaults) ?? [] };
+}
+
+function defaults(): Omit<TaskRecord, keyof Identity> {
   const now = new Date().toISOString();
   return {
-    ...start,
     created_at: now,
     updated_at: now,
     plugin_flags: [],
@@ -137,6 +171,7 @@ export function newRecord(
     own_blobs: [],
     targets: [],
     findings: [],
+    objections: [],
     decisions: [],
     guards: { on: [], off: [] },
     setup: [],

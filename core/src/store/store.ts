@@ -5,7 +5,7 @@ import { RepoyokeError } from '../errors.ts';
 import { listFolder, movePath } from '../support/files.ts';
 import { didYouMean } from '../support/text.ts';
 import { readStored, writeStored } from './json-file.ts';
-import type { TaskRecord } from './record.ts';
+import { withDefaults, type TaskRecord } from './record.ts';
 
 export interface BaseRecord {
   /** The checkout of the project that this base belongs to. */
@@ -37,6 +37,15 @@ export function timeStamp(): string {
   return new Date().toISOString().replaceAll(/[-:.]/g, '');
 }
 
+export function readRecord(file: string): TaskRecord | undefined {
+  const stored = readStored<TaskRecord>(
+    file,
+    ({ repos, agent_runs: runs }) => Array.isArray(repos) && Array.isArray(runs),
+  );
+
+  return stored && withDefaults(stored);
+}
+
 /** The files under `<worktree_base>/.repoyoke`. */
 export class Store {
   readonly base: string;
@@ -64,8 +73,7 @@ export class Store {
   }
 
   read(id: string): TaskRecord | undefined {
-    const isWhole = (record: TaskRecord): boolean => Array.isArray(record.repos) && Array.isArray(record.agent_runs);
-    return readStored(this.recordFile(id), isWhole);
+    return readRecord(this.recordFile(id));
   }
 
   require(id: string): TaskRecord {

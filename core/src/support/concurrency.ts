@@ -34,10 +34,6 @@ export class Memo {
     return this.#answers.get(name) as Promise<Value> | undefined;
   }
 
-  set(name: string, value: unknown): void {
-    this.#answers.set(name, Promise.resolve(value));
-  }
-
   /** Forgets the given answers, or all. */
   clear(...names: string[]): void {
     if (names.length === 0) this.#answers.clear();

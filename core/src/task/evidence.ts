@@ -6,8 +6,8 @@ import { reportOf } from './report.ts';
 export async function recordEvidence(task: OpenTask, landing?: TaskReport): Promise<Map<string, string>> {
   const published = new Map<string, string>();
   await task.hooks.recordEvidence.promise({
-    task,
-    report: landing ?? reportOf(task.runtime.store, { ...task.record, busy: false }),
+    task: task.view,
+    report: landing ?? reportOf(task.runtime.store, task.record, 'ending'),
     landing: landing !== undefined,
     register: (name, file) => void (task.record.files[name] = file),
     publish(name, content) {

@@ -1,15 +1,17 @@
 import { existsSync } from 'node:fs';
 import type { TaskReport } from '../contract/report.ts';
-import { asRepoyokeError, RepoyokeError } from '../errors.ts';
+import { asRepoyokeError, messageOf, RepoyokeError } from '../errors.ts';
 import { holderOf, tryLock, type Unlock } from '../process/lock.ts';
 import { stopRecordedProcesses } from '../process/stop.ts';
-import type { Runtime } from '../project/create-runtime.ts';
+import type { Runtime } from '../runtime.ts';
 import type { TaskRecord } from '../store/record.ts';
 import { checkTaskId } from '../store/store.ts';
 import { emptyTrash } from '../store/trash.ts';
 import { mapStrings } from '../support/redact.ts';
 import { recordEvidence } from './evidence.ts';
+import { transitions } from './lifecycle.ts';
 import { OpenTask } from './open-task.ts';
+import { assertPrepared, refuseInsideAgent, type Precondition } from './preconditions.ts';
 import { reportOf } from './report.ts';
 import { removeTempFolders } from './temp-folders.ts';
 
@@ -18,10 +20,17 @@ export function changeTask(
   runtime: Runtime,
   id: string,
   action: (task: OpenTask) => Promise<void>,
-  open = openTask,
+  { needs = [], givesUp = false }: { needs?: Precondition[]; givesUp?: boolean } = {},
 ): Promise<TaskReport> {
+  if (needs.includes('person')) refuseInsideAgent(runtime);
   runtime.store.require(id);
-  return withTaskLock(runtime, id, async () => workOn(await open(runtime, runtime.store.require(id)), action));
+  return withTaskLock(runtime, id, async () => {
+    const task = await (givesUp ? openTaskToGiveUp : openTask)(runtime, runtime.store.require(id));
+    return workOn(task, () => {
+      if (needs.includes('worktrees')) assertPrepared(task);
+      return action(task);
+    });
+  });
 }
 
 export async function withTaskLock<Result>(
@@ -89,31 +98,6 @@ export async function workOn(task: OpenTask, action: (task: OpenTask) => Promise
   throw error;
 }
 
-export function assertLive({ id, record }: OpenTask): void {
-  if (record.step === null) {
-    throw new RepoyokeError('usage', `${id} is finished, and has no worktrees.`, {
-      hints: [`repoyoke status ${id}`, `repoyoke run ${id} --prompt <text>`],
-    });
-  }
-  if (record.released) {
-    throw new RepoyokeError('refused', `${id} was released.`, {
-      hints: [`repoyoke restore ${id}`, `repoyoke run ${id} --prompt <text>`, `repoyoke remove ${id} --force`],
-    });
-  }
-}
-
-/** For the commands that need every worktree. */
-export function assertPrepared(task: OpenTask): void {
-  assertLive(task);
-  if (task.record.step === 'prepare' || task.record.removing) {
-    const doing = task.record.removing ? 'removed' : 'prepared';
-    throw new RepoyokeError('refused', `${task.id} is only partly ${doing}.`, {
-      hints: [`repoyoke resume ${task.id}`],
-    });
-  }
-  for (const repo of task.repos) repo.assertUsable();
-}
-
 async function lockOrRefuse({ store }: Runtime, id: string): Promise<Unlock> {
   const unlock = await tryLock(store.lock(id));
   if (unlock) return unlock;
@@ -127,7 +111,7 @@ async function lockOrRefuse({ store }: Runtime, id: string): Promise<Unlock> {
 async function takeOver(task: OpenTask): Promise<void> {
   const { record, runtime } = task;
   await Promise.all(record.processes.map(stopRecordedProcesses));
-  if (record.busy) record.setback ??= { kind: 'unexpected', reason: 'killed', message: 'A command died.', hints: [] };
+
   const loaded = runtime.reports.filter(({ taps }) => taps.includes('checkProtected'));
   const asObjects = loaded.filter(({ source }) => source === 'library').map(({ name }) => name);
   record.object_guards = [...new Set([...record.object_guards, ...asObjects])];
@@ -137,24 +121,26 @@ async function takeOver(task: OpenTask): Promise<void> {
   };
   // Once the work has landed, the record keeps saying which guards it passed.
   const passed = record.step === null || record.step === 'remove';
-  Object.assign(record, { processes: [], busy: true, error: null }, passed ? {} : { guards });
-  task.save();
+  Object.assign(record, { processes: [] }, passed ? {} : { guards });
+  task.mark('commandStarted');
 }
 
 async function recordOutcome(task: OpenTask, error: RepoyokeError | undefined): Promise<void> {
   const { record } = task;
   if (error?.hints.length === 0 && record.step !== null) error.hints.push(`repoyoke resume ${task.id}`);
   if (error) error.message = task.redact(error.message);
-  record.error = error && record.step !== null ? mapStrings(error.toJSON(), (text) => task.redact(text)) : null;
-  // A refusal changes nothing, and findings speak for themselves.
-  const standing =
-    error?.kind === 'usage' || error?.kind === 'refused' || (error?.kind === 'blocked' && record.findings.length > 0);
-  if (record.error && !standing) record.setback = record.error;
-  record.busy = false;
-  removeTempFolders(task);
+  if (task.isRehearsal) transitions.rehearsalEnded(record);
+  else transitions.commandEnded(record, error && mapStrings(error.toJSON(), (text) => task.redact(text)));
   try {
-    if (record.repos.length > 0) await recordEvidence(task);
+    if (record.repos.length > 0) await recordEvidence(task).finally(() => tellPlugins(task));
   } finally {
+    removeTempFolders(task);
     task.save();
   }
+}
+
+/** The command's outcome stands, whatever a listener does. */
+async function tellPlugins(task: OpenTask): Promise<void> {
+  const report = reportOf(task.runtime.store, task.record);
+  await task.hooks.afterCommand.promise({ task: task.view, report }).catch((error) => task.warn(messageOf(error)));
 }

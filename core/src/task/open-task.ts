@@ -2,18 +2,19 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../contract/agent.ts';
 import type { Hooks } from '../contract/hooks.ts';
-import type { Step } from '../contract/report.ts';
-import type { Storage, Task } from '../contract/task.ts';
+import type { Site, Storage, Task } from '../contract/task.ts';
 import { RepoyokeError } from '../errors.ts';
 import type { Tip } from '../git/refs.ts';
 import { REPO_VARIABLE_PREFIX, repoVariable } from '../process/environment.ts';
-import type { Runtime } from '../project/create-runtime.ts';
+import type { Runtime } from '../runtime.ts';
 import type { RepoRecord, TaskRecord } from '../store/record.ts';
 import type { Store } from '../store/store.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { redact, replaceEach, secretsIn } from '../support/redact.ts';
-import { makeTempFolder } from './temp-folders.ts';
+import { viewOf } from '../support/view.ts';
 import { Worktree } from '../worktree/worktree.ts';
+import { transitions, type DetailsOf, type Transition } from './lifecycle.ts';
+import { makeTempFolder } from './temp-folders.ts';
 
 /** `first` is the task's prompt; `pending` is one that the agent has not yet carried out. */
 export interface Prompts {
@@ -31,8 +32,24 @@ export function releaseRequestFile(store: Store, id: string): string {
   return join(store.stateFolder(id), 'release-requested');
 }
 
-/** A task's record with its worktrees, for the length of one command. Plugins see it as a `Task`. */
-export class OpenTask implements Task {
+function viewOfTask(task: OpenTask): Task {
+  return viewOf(
+    task,
+    ['id', 'folder', 'stateFolder', 'recordsFolder', 'prompt', 'env', 'storage', 'warn', 'redact', 'portable'],
+    {
+      get repos() {
+        return task.repos.map(({ view }) => view);
+      },
+      get project() {
+        return task.project.view;
+      },
+      makeTempFolder: () => makeTempFolder(task),
+    },
+  );
+}
+
+/** A task's record with its worktrees, for the length of one command. Plugins get its `view`. */
+export class OpenTask {
   readonly id: string;
   readonly folder: string;
   readonly stateFolder: string;
@@ -40,9 +57,12 @@ export class OpenTask implements Task {
   readonly hooks: Hooks;
   readonly record: TaskRecord;
   readonly prompts: Storage<Prompts>;
+  readonly view: Task;
   repos: Worktree[] = [];
-  /** The guards have passed in this command, and nothing has run since. */
+  /** The guards have looked in this command, and no worktree has changed since. */
   guarded = false;
+  /** This command only shows what would happen, so its failure is not kept. */
+  isRehearsal = false;
   /** This command was given a commit message. */
   hasNewMessage = false;
   /** The commits to start from, by repo, in place of the integration branches' tips. */
@@ -60,6 +80,7 @@ export class OpenTask implements Task {
     this.record = record;
     this.prompts = this.storage('core.prompts');
     this.setRepos(record.repos);
+    this.view = viewOfTask(this);
   }
 
   get project(): Worktree {
@@ -90,10 +111,17 @@ export class OpenTask implements Task {
     return env;
   }
 
+  /** The worktrees, as a place where commands run. */
+  get site(): Site {
+    return { isRoom: false, folder: this.folder, checkouts: this.repos.map(({ checkout }) => checkout) };
+  }
+
   setRepos(records: RepoRecord[]): void {
     const known = new Map(this.repos.map((repo) => [repo.record, repo]));
     this.record.repos = records;
-    this.repos = records.map((record) => known.get(record) ?? new Worktree(this.runtime, this.record, record));
+    this.repos = records.map(
+      (record) => known.get(record) ?? new Worktree(this.runtime, this.record, record, () => (this.guarded = false)),
+    );
   }
 
   save(): void {
@@ -102,18 +130,14 @@ export class OpenTask implements Task {
     this.#saved = JSON.stringify(this.record);
   }
 
-  /** Records that the task got past what stood before `step`. */
-  advance(step: Step | null): void {
-    Object.assign(this.record, { step, setback: null });
+  /** Moves the task on in its lifecycle, and saves it. */
+  mark<Name extends Transition>(name: Name, ...details: DetailsOf<Name>): void {
+    (transitions[name] as (record: TaskRecord, ...details: unknown[]) => void)(this.record, ...details);
     this.save();
   }
 
   storage<Value>(name: string): Storage<Value> {
     return this.runtime.store.storage(this.id, name);
-  }
-
-  makeTempFolder(): string {
-    return makeTempFolder(this);
   }
 
   logFile(name: string): string {
@@ -168,9 +192,8 @@ export class OpenTask implements Task {
     return mapConcurrently(this.repos, work);
   }
 
-  /** Call it after anything ran that may have changed files or git's state. */
+  /** For when time has passed, or code has run, in which files or git's state may have changed. */
   forget(): void {
-    this.guarded = false;
     for (const repo of this.repos) repo.forget();
   }
 

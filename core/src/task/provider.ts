@@ -1,12 +1,12 @@
-import type { Launch, LaunchRequest, ProviderOptions } from '../contract/agent.ts';
 import { configFolder, userPath } from '../config/locate.ts';
+import type { Launch, LaunchRequest, ProviderOptions } from '../contract/agent.ts';
 import { RepoyokeError } from '../errors.ts';
 import type { LoadedPlugin } from '../plugins/load.ts';
 import { findProgram } from '../process/exec.ts';
-import type { Runtime } from '../project/create-runtime.ts';
+import type { Runtime } from '../runtime.ts';
 import { didYouMean } from '../support/text.ts';
 import type { OpenTask } from './open-task.ts';
-import { confine } from './run-in-task.ts';
+import { probeConfinement } from './run-in-task.ts';
 
 export function providerNamed({ providers }: Runtime, name: string): LoadedPlugin {
   const provider = providers.find(({ plugin }) => plugin.name === name);
@@ -71,17 +71,16 @@ export function buildLaunch(
     grants: [],
     limits: [],
   };
-  const probe = { purpose: 'probe' as const, cwd: task.project.path, stateFolders: [], interactive };
+
   const request: LaunchRequest = {
     provider: name,
     model: modelOf(task, name),
-    task,
-    root: task.project,
-    extraRoots: task.products,
+    task: task.view,
+    root: task.project.view,
+    extraRoots: task.products.map(({ view }) => view),
     interactive,
     sessionId: record.session?.provider === name ? record.session.id : undefined,
-    sandboxAvailable: async () =>
-      (await confine(task, { command: 'true', args: [], env: {}, confined: false }, probe)).confined,
+    sandboxAvailable: async () => (await probeConfinement(task, interactive)).confined,
   };
   return task.hooks.buildProviderArgs.promise(start, request);
 }

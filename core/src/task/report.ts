@@ -1,14 +1,14 @@
-import type { State, TaskReport } from '../contract/report.ts';
+import type { TaskReport } from '../contract/report.ts';
 import type { TaskRecord } from '../store/record.ts';
 import type { Store } from '../store/store.ts';
-import { changesStorage } from './changes.ts';
-import { TARGETS } from './targets.ts';
 import { BRANCH_PREFIX } from '../worktree/worktree.ts';
+import { changesStorage } from './changes.ts';
+import { nextCommand, openFindings, stateOf } from './lifecycle.ts';
 
-/** `running` says whether a live command holds the task. */
-export function reportOf(store: Store, record: TaskRecord, { running = false } = {}): TaskReport {
+/** `holder` says that a live command holds the task: one that is still `running`, or the caller's own, which is `ending`. */
+export function reportOf(store: Store, record: TaskRecord, holder?: 'running' | 'ending'): TaskReport {
   const { id, agent_runs: runs } = record;
-  const state = running ? 'running' : stateOf(record);
+  const state = holder === 'running' ? holder : stateOf(holder ? { ...record, busy: false } : record);
   const repos = [...record.repos.slice(-1), ...record.repos.slice(0, -1)];
   return structuredClone({
     task: id,
@@ -32,7 +32,7 @@ export function reportOf(store: Store, record: TaskRecord, { running = false } =
       landed_since: landed?.since ?? null,
     })),
     changes: changesStorage(store, id).read() ?? [],
-    findings: record.findings,
+    findings: openFindings(record),
     decisions: record.decisions,
     targets: record.targets,
     guards: record.guards,
@@ -46,27 +46,4 @@ export function reportOf(store: Store, record: TaskRecord, { running = false } =
     next: nextCommand(record, state),
     error: record.error,
   });
-}
-
-/** The state is never stored, so a crash cannot leave it wrong. */
-function stateOf(record: TaskRecord): State {
-  if (record.released) return 'released';
-  if (record.step === null) return 'done';
-  if (record.busy) return 'failed';
-  if (record.landing && record.repos.some(({ landed }) => landed)) return 'partial';
-  if (record.findings.length > 0) return 'blocked';
-  if (record.setback) return record.setback.kind === 'conflict' ? 'conflict' : 'failed';
-  return 'ready';
-}
-
-function nextCommand({ id, step, setback, findings }: TaskRecord, state: State): string | null {
-  if (step === null) return null;
-  if (state === 'running') return `repoyoke logs ${id} --follow`;
-  if (state === 'released') return `repoyoke remove ${id} --force`;
-  if (state === 'blocked' && findings.some(({ guard }) => guard !== TARGETS)) return `repoyoke status ${id}`;
-  if (state === 'conflict' && setback?.reason === 'landing') return `repoyoke sync ${id}`;
-  if (setback?.reason === 'no-changes') return `repoyoke resume ${id} --prompt <text>`;
-  if (setback?.reason === 'message') return `repoyoke resume ${id} -m <message>`;
-  if (state !== 'ready' || step === 'prepare' || step === 'check') return `repoyoke resume ${id}`;
-  return `repoyoke ${step} ${id}`;
 }

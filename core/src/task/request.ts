@@ -1,15 +1,14 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { PROMPT_LIMIT_MB, refuseLargerThan } from '../config/data-file.ts';
-import { PROJECT } from '../config/resolve.ts';
+import { chooseProducts, PROJECT } from '../config/resolve.ts';
 import type { ResumeOptions, RunOptions } from '../contract/project.ts';
 import { RepoyokeError } from '../errors.ts';
-import type { Runtime } from '../project/create-runtime.ts';
+import type { Runtime } from '../runtime.ts';
 import { checkTaskId } from '../store/store.ts';
 import type { OpenTask } from './open-task.ts';
-import { parseTarget } from './targets.ts';
-import { chooseProducts } from '../steps/prepare/plan-repos.ts';
 import { chooseProvider, providerNamed } from './provider.ts';
+import { parseTarget } from './targets.ts';
 
 /** Node's timers overflow beyond this. */
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
@@ -78,7 +77,13 @@ export function takeRequest(task: OpenTask, options: ResumeOptions): void {
   const products = task.repos.length > 0 ? task.products : chooseProducts(runtime.config, record.products);
   const names = products.map(({ name }) => name);
   rememberRequest(task, checkRequest(runtime, options, names));
-  record.plugin_flags = runtime.flags;
+  rememberPlugins(task);
+}
+
+/** A plugin that this command has switched off stays remembered: `SPEC=false` holds for one command only. */
+export function rememberPlugins({ record, runtime }: OpenTask): void {
+  const byPlugin = [...record.plugin_flags, ...runtime.flags].map((flag) => [flag.split('={')[0], flag] as const);
+  record.plugin_flags = [...new Map(byPlugin).values()];
 }
 
 /** `checkRequest`, for a new run, with its provider chosen. */
@@ -108,4 +113,8 @@ export function rememberRun(task: OpenTask, request: RunOptions): void {
 export function forgetRequest(task: OpenTask): void {
   task.record.stop_after_commit = false;
   task.prompts.write({ first: task.prompt, pending: null });
+}
+
+export function hasPendingPrompt(task: OpenTask): boolean {
+  return Boolean(task.prompts.read()?.pending);
 }

@@ -3,13 +3,13 @@ import { dirname, join } from 'node:path';
 import type { RawPath } from '../contract/git.ts';
 import { diskPath } from '../git/paths.ts';
 import { readRefs, updateRefs } from '../git/refs.ts';
-import type { Runtime } from '../project/create-runtime.ts';
+import type { Runtime } from '../runtime.ts';
 import { readStored, writeStored } from '../store/json-file.ts';
 import { timeStamp, type Store } from '../store/store.ts';
 import { trash } from '../store/trash.ts';
 import { listFolder, lstatIfPresent, removeFile } from '../support/files.ts';
-import type { OpenTask } from './open-task.ts';
 import type { Worktree } from '../worktree/worktree.ts';
+import type { OpenTask } from './open-task.ts';
 
 export const RESCUE_DAYS = 14;
 

@@ -1,33 +1,44 @@
-import type { Command, ConfineRequest, Environment } from '../contract/agent.ts';
-import type { CommandSpec } from '../contract/config.ts';
-import type { CommandRun } from '../contract/report.ts';
-import { RepoyokeError } from '../errors.ts';
-import { argvOf } from '../process/exec.ts';
-import { Tail } from '../process/lines.ts';
+import type { Access, Command, ConfineRequest, Purpose } from '../contract/agent.ts';
 import { supervise, type Ending, type Supervision } from '../process/supervise.ts';
-import { removeFile } from '../support/files.ts';
-import { showCommand } from '../support/text.ts';
 import type { OpenTask } from './open-task.ts';
-import type { Worktree } from '../worktree/worktree.ts';
 
-const CONFINED_HINT =
-  'It ran in a sandbox, where only the worktrees and tool caches can be written, and your .git cannot. ' +
-  'docs/providers.md, in the repoyoke package, says how to allow more.';
+export interface Job extends Pick<Supervision, 'cwd' | 'log' | 'input' | 'interactive' | 'onLine'> {
+  command: Command;
+  access?: Partial<Access>;
+  /** Hears how the command is about to run. */
+  onStart?(confined: boolean): void;
+}
 
-/** Runs code that repoyoke does not control. While it runs, the record says how to stop it. */
-export async function superviseInTask(
-  task: OpenTask,
-  command: Command,
-  job: Omit<Supervision, 'command' | 'args' | 'env' | 'abort' | 'onTrace'>,
-): Promise<Ending> {
+export interface Outcome extends Ending {
+  confined: boolean;
+  /** What the confinement refused to the command, and how to grant it. */
+  hints: string[];
+}
+
+/**
+ * The one door for code that repoyoke does not control. The command is confined, the guards have their baseline before
+ * it starts, the record says how to stop it while it runs, and nothing that was read before it is trusted afterwards.
+ */
+export async function runInTask(task: OpenTask, purpose: Purpose, job: Job): Promise<Outcome> {
   const { record } = task;
+  const baseCode = purpose === 'setup' && (await holdsOnlyBaseCode(task));
+  const request = { stateFolders: [], ...job.access, cwd: job.cwd, interactive: job.interactive === true };
+  const command = await confine(task, job.command, { ...request, purpose, site: task.site, baseCode });
+  const { confined } = command;
   let marker: string | undefined;
+  let ending: Ending;
+  let hints: string[];
   try {
-    return await supervise({
+    if (!baseCode) await takeBaseline(task);
+    await task.hooks.beforeRun.promise({ task: task.view, purpose, confined, baseCode });
+    job.onStart?.(confined);
+    ending = await supervise({
       ...job,
       command: command.command,
       args: command.args,
       env: { ...task.env, ...command.env },
+      // The user's own install may take as long as it does.
+      timeoutMs: baseCode ? undefined : (record.timeout_ms ?? undefined),
       abort: task.runtime.abort,
       onTrace(trace) {
         marker = trace.marker;
@@ -37,87 +48,44 @@ export async function superviseInTask(
     });
   } finally {
     record.processes = record.processes.filter((other) => other.marker !== marker);
+    task.forget();
+    hints = (await command.close?.()) ?? [];
   }
+  return { ...ending, confined, hints };
 }
 
-export async function confine<Given extends Command>(
-  task: OpenTask,
-  given: Given,
-  request: Omit<ConfineRequest, 'task'>,
-): Promise<Given> {
-  return given.confined
-    ? given
-    : { ...given, ...(await task.hooks.confineCommand.promise(given, { ...request, task })) };
+/** How the door would confine a command. Nothing is run. */
+export function probeConfinement(task: OpenTask, interactive = false): Promise<Command> {
+  const request = { site: task.site, cwd: task.project.path, stateFolders: [], baseCode: false, interactive };
+  return confine(task, { command: 'true', args: [], env: {}, confined: false }, { ...request, purpose: 'probe' });
 }
 
-/** A set-up step, a validation or a commit hook. */
-export interface Job {
-  spec: CommandSpec;
-  log: string;
-  env?: Environment;
-  /** How people know the command, if not by `spec`. */
-  shown?: string;
-  /** Why it may run the agent's code. It is then confined, and held to the task's timeout. */
-  confineAs?: Exclude<ConfineRequest['purpose'], 'agent' | 'probe'>;
-  /** What it must be able to write outside the task. */
-  stateFolders?: string[];
+/** No agent has run, and no worktree differed from its base when set-up began. One repo's build may call another's. */
+export async function holdsOnlyBaseCode(task: OpenTask): Promise<boolean> {
+  if (task.record.agent_runs.length > 0) return false;
+  const changes = await task.eachRepo(async (repo) =>
+    repo.changesBetween(repo.base, repo.afterSetup.read()?.start?.tree ?? (await repo.snapshots.take()).tree),
+  );
+  return changes.flat().length === 0;
 }
 
-export async function runInWorktree(task: OpenTask, repo: Worktree, job: Job): Promise<CommandRun> {
-  const { spec, log, env = {}, shown = showCommand(spec), confineAs: purpose, stateFolders = [] } = job;
-  const given: Command = { ...argvOf(spec), env, confined: false };
-  const command = purpose
-    ? await confine(task, given, { purpose, cwd: repo.path, stateFolders, interactive: false })
-    : given;
-  const timeoutMs = purpose ? (task.record.timeout_ms ?? undefined) : undefined;
-  const tail = new Tail();
-  const started = performance.now();
-  const ending = await superviseInTask(task, command, {
-    cwd: repo.path,
-    log,
-    timeoutMs,
-    onLine: (line) => tail.add(line),
-  });
-  task.throwIfInterrupted();
-  if (ending.how === 'timeout')
-    tail.add(`It was stopped after ${timeoutMs! / 1000} s. A longer --timeout gives it more.`);
-  else if (ending.exitCode === null) tail.add(ending.detail);
-  return {
-    repo: repo.name,
-    command: task.redact(shown),
-    passed: ending.how === 'exited' && ending.exitCode === 0,
-    exit_code: ending.exitCode,
-    duration_ms: Math.round(performance.now() - started),
-    confined: command.confined,
-    output: task.redact(tail.toString()),
-    log,
+async function confine(task: OpenTask, given: Command, request: Omit<ConfineRequest, 'task'>): Promise<Command> {
+  return given.confined ? given : task.hooks.confineCommand.promise(given, { ...request, task: task.view });
+}
+
+const baselines = new WeakMap<OpenTask, Promise<unknown>>();
+
+/** A baseline is never taken over a run that the guards have not passed. Commands that start together share one. */
+async function takeBaseline(task: OpenTask): Promise<void> {
+  const capture = async (): Promise<void> => {
+    if (task.record.unchecked_run) return;
+    await task.eachRepo((repo) =>
+      task.hooks.captureBaseline.promise({ task: task.view, repo: repo.view, moment: 'before-run' }),
+    );
+    task.record.unchecked_run = true;
+    task.save();
   };
-}
-
-/** `runInWorktree` as a step that people see, with a log of this run alone. */
-export function runAsStep(task: OpenTask, repo: Worktree, step: string, job: Job): Promise<CommandRun> {
-  removeFile(job.log);
-  const command = task.redact(job.shown ?? showCommand(job.spec));
-  return task.timed(step, repo, () => runInWorktree(task, repo, job), { isGood: ({ passed }) => passed, command });
-}
-
-function describeFailure(what: string, { repo, command, exit_code: code, output }: CommandRun): string {
-  return `${what} failed in ${repo}${code === null ? '' : ` with exit code ${code}`}: ${command}\n${output}`.trim();
-}
-
-export function commandFailure(
-  task: OpenTask,
-  reason: 'setup' | 'validation' | 'hook' | 'message',
-  runs: CommandRun[],
-): RepoyokeError {
-  const what = { setup: 'Set-up', validation: 'A validation', hook: 'A commit hook', message: 'A commit hook' }[reason];
-  const hitWall = runs.some(({ confined, output }) => confined && /read-only file system|EROFS/i.test(output));
-  return new RepoyokeError('command', runs.map((run) => describeFailure(what, run)).join('\n\n'), {
-    reason,
-    hints: [
-      ...(hitWall ? [CONFINED_HINT] : []),
-      `The whole output is in ${runs[0]?.log}. The worktrees are kept.`,
-      `repoyoke resume ${task.id}${reason === 'message' ? ' -m <message>' : ''}`,
-    ],
-  });
+  const taken = (baselines.get(task) ?? Promise.resolve()).then(capture, capture);
+  baselines.set(task, taken);
+  await taken;
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { realPath } from '../support/files.ts';
 import type { OpenTask } from './open-task.ts';
 
-/** It is on record before it exists, since it may come to hold a copy of a login. */
+/** A temporary folder is on record before it exists, since it may come to hold a copy of a login. */
 export function makeTempFolder(task: OpenTask): string {
   const folder = join(
     realPath(task.runtime.env.TMPDIR || tmpdir()),
@@ -16,7 +16,7 @@ export function makeTempFolder(task: OpenTask): string {
   return folder;
 }
 
-/** Those of this command, and any that a killed one left. */
+/** Deletes the temporary folders of this command, and any that a killed one left. */
 export function removeTempFolders(task: OpenTask): void {
   for (const folder of task.record.temp_folders.splice(0)) {
     try {

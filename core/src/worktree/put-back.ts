@@ -21,5 +21,4 @@ export async function putBack(repo: Worktree, tree: string, paths: ReadonlySet<R
     if (isReachable(repo.path, path)) rmSync(diskPath(repo.path, path), { recursive: true, force: true });
   const input = nulTerminated(wanted.map(({ rawPath }) => rawPath));
   await repo.git.bytes(['checkout-index', '--force', '-u', '-z', '--stdin'], { input });
-  repo.forgetFiles();
 }

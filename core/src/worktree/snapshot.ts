@@ -54,11 +54,6 @@ export class Snapshots {
     this.#source = source;
   }
 
-  /** Saves listing the seed. */
-  learn(tree: string, entries: GitListing): void {
-    this.#listed = { tree, entries };
-  }
-
   /** The tracked paths. This reads no file of the worktree. */
   async tracked(): Promise<GitListing> {
     return (await this.#start()).entries;

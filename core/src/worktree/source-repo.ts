@@ -7,7 +7,8 @@ import { commonFolderOf, gitFolderOf } from '../git/git-folders.ts';
 import { branchRef, readHead, type Tip } from '../git/refs.ts';
 import { isOn, readGitConfig, settingOf } from '../git/settings.ts';
 import { findProgram } from '../process/exec.ts';
-import type { Runtime } from '../project/create-runtime.ts';
+import type { Runtime } from '../runtime.ts';
+import { mapConcurrently } from '../support/concurrency.ts';
 import { realPath } from '../support/files.ts';
 import { didYouMean } from '../support/text.ts';
 
@@ -16,6 +17,13 @@ export interface InspectedRepo extends SourceRepo {
   tree: string;
   /** Every local branch, by full name. */
   branches: Map<string, Tip>;
+}
+
+/** Every declared repo, products first, as plugins see them. */
+export async function sourceRepos(runtime: Runtime): Promise<SourceRepo[]> {
+  const { config, store } = runtime;
+  store.claim(config.project.source);
+  return mapConcurrently([...config.repos, config.project], (repo) => inspectRepo(runtime, repo));
 }
 
 /** Finds a user's repository and its integration branch. It changes nothing. */

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import type { RawPath } from '../contract/git.ts';
 import { diskPath, displayPath } from '../git/paths.ts';
 import { dirtyFilesOfSubmodule } from '../git/submodules.ts';
+import type { Runtime } from '../runtime.ts';
 import { listFolder, lstatIfPresent } from '../support/files.ts';
-import type { OpenTask } from '../task/open-task.ts';
 import type { Worktree } from './worktree.ts';
 
 /** A worktree's submodules keep their repositories in its git folder, which goes with it. */
@@ -23,7 +23,7 @@ export async function submodulesWithOwnCommits(repo: Worktree, name = ''): Promi
 }
 
 /** Initialised in the usual way, and with no change that its own git can see. */
-export async function isCleanSubmodule(task: OpenTask, repo: Worktree, folder: RawPath): Promise<boolean> {
+export async function isCleanSubmodule(runtime: Runtime, repo: Worktree, folder: RawPath): Promise<boolean> {
   if (!lstatIfPresent(diskPath(repo.path, `${folder}/.git`))?.isFile()) return false;
-  return (await dirtyFilesOfSubmodule(task.runtime.git(join(repo.path, displayPath(folder))))).length === 0;
+  return (await dirtyFilesOfSubmodule(runtime.git(join(repo.path, displayPath(folder))))).length === 0;
 }

@@ -4,17 +4,18 @@ import { setImmediate } from 'node:timers/promises';
 import { PROJECT } from '../config/resolve.ts';
 import type { CommandSpec, Integration, SetupConfig } from '../contract/config.ts';
 import type { CountedChange, Git, GitConfigEntry, GitOptions, Inventory } from '../contract/git.ts';
-import type { Storage, TaskRepo } from '../contract/task.ts';
+import type { Checkout, Storage, TaskRepo } from '../contract/task.ts';
 import { RepoyokeError } from '../errors.ts';
 import { gitFolderOf, operationIn, worktreeOf } from '../git/git-folders.ts';
-import { takeInventory, type CleanCheckout } from '../git/inventory.ts';
-import { branchRef, type HeadWithTree, type Tip } from '../git/refs.ts';
+import { takeInventory } from '../git/inventory.ts';
+import { branchRef, updateRefs, type HeadWithTree, type Tip } from '../git/refs.ts';
 import type { Settings } from '../git/runner.ts';
 import { overridesFor, readGitConfig } from '../git/settings.ts';
-import type { Runtime } from '../project/create-runtime.ts';
+import type { Runtime } from '../runtime.ts';
 import type { RepoRecord, TaskRecord } from '../store/record.ts';
 import { Memo } from '../support/concurrency.ts';
 import { listFolder, lstatIfPresent } from '../support/files.ts';
+import { viewOf } from '../support/view.ts';
 import { History } from './history.ts';
 import { Snapshots, type SetupChanges } from './snapshot.ts';
 
@@ -35,15 +36,46 @@ export interface AfterSetup {
   /** The stat signature of every file that git does not track. */
   untracked: Record<string, string>;
   /** What was there when set-up began, kept until its end has been noted. */
-  start?: { tree: string; untracked: Record<string, string>; killed: boolean };
+  start?: { tree: string; untracked: Record<string, string> };
 }
 
 export function labelOf(repo: string, text: string): string {
   return repo === PROJECT ? text : `${repo}:${text}`;
 }
 
-/** One repo of a task. What it reads from git is remembered until `forget`. */
-export class Worktree implements TaskRepo {
+/** The git commands that write a worktree's files. */
+const WRITES_FILES =
+  /^(apply|checkout|checkout-index|clean|merge|mv|read-tree.* -u|reset|restore|rm|stash|submodule|switch)( |$)/;
+
+const SHOWN_TO_PLUGINS = [
+  'name',
+  'isProject',
+  'path',
+  'source',
+  'bare',
+  'commonDir',
+  'gitDir',
+  'branch',
+  'integrationBranch',
+  'integration',
+  'base',
+  'setup',
+  'validate',
+  'git',
+  'sourceGit',
+  'label',
+  'isLinked',
+  'operation',
+  'head',
+  'gitConfig',
+  'inventory',
+] as const;
+
+/**
+ * One repo of a task. Its config, snapshot and inventory are remembered until its own git writes files, foreign code
+ * has run, or `forget` is called. Plugins get its `view`.
+ */
+export class Worktree {
   readonly record: RepoRecord;
   readonly name: string;
   readonly isProject: boolean;
@@ -63,13 +95,16 @@ export class Worktree implements TaskRepo {
   readonly history: History;
   readonly snapshots: Snapshots;
   readonly afterSetup: Storage<AfterSetup>;
+  readonly view: TaskRepo;
+  readonly checkout: Checkout;
   readonly #runtime: Runtime;
   readonly #task: TaskRecord;
   readonly #memo = new Memo();
-  #checkout: CleanCheckout | undefined;
+  readonly #onChange: () => void;
 
-  constructor(runtime: Runtime, task: TaskRecord, record: RepoRecord) {
+  constructor(runtime: Runtime, task: TaskRecord, record: RepoRecord, onChange: () => void) {
     const { config, store } = runtime;
+    this.#onChange = onChange;
     this.#runtime = runtime;
     this.#task = task;
     this.record = record;
@@ -109,6 +144,8 @@ export class Worktree implements TaskRepo {
       headTree: async () => (await this.head()).tree,
       setupChanges: () => this.afterSetup.read()?.changes ?? {},
     });
+    this.view = viewOf(this as Worktree, [...SHOWN_TO_PLUGINS], {});
+    this.checkout = viewOf(this as Worktree, ['name', 'path', 'git'], { files: () => this.snapshots.tracked() });
   }
 
   get base(): string {
@@ -164,11 +201,9 @@ export class Worktree implements TaskRepo {
     return this.isRegistered() ? operationIn(this.gitDir) : undefined;
   }
 
-  head(): Promise<HeadWithTree> {
-    return this.#memo.get('head', async () => {
-      this.assertUsable();
-      return this.history.head(this.#gitInWorktree(), this.gitDir, this.ref);
-    });
+  async head(): Promise<HeadWithTree> {
+    this.assertUsable();
+    return this.history.head(this.#gitInWorktree(), this.gitDir, this.ref);
   }
 
   /** Where a branch of the repository is now. */
@@ -185,17 +220,11 @@ export class Worktree implements TaskRepo {
     });
   }
 
-  /** Call it after moving the branch, to save asking git. */
-  movedTo(tip: Tip): void {
-    this.history.learn(tip);
-    this.#memo.set('head', { ref: this.ref, ...tip });
+  /** Moves the task's branch to a commit on top of `parent`. A plain commit leaves the base where it is. */
+  async advanceBranch(parent: string, commit: string, reason: string): Promise<void> {
+    await updateRefs(this.git, [`update ${this.ref} ${commit} ${parent}`], `repoyoke: ${reason}`);
+    if (this.record.base_for === parent) this.record.base_for = commit;
     this.#memo.clear('inventory');
-  }
-
-  /** `movedTo`, for a plain commit on top of `parent`, which leaves the base where it is. */
-  committed(parent: Tip, tip: Tip): void {
-    if (this.record.base_for === parent.commit) this.record.base_for = tip.commit;
-    this.movedTo(tip);
   }
 
   gitConfig(): Promise<GitConfigEntry[]> {
@@ -204,24 +233,13 @@ export class Worktree implements TaskRepo {
     );
   }
 
-  /** Call it with what git would say of a new worktree, to save asking. */
-  hasConfig(config: GitConfigEntry[]): void {
-    this.#memo.set('config', config);
-  }
-
   inventory(): Promise<Inventory> {
     return this.#memo.get('inventory', async () => {
       const tracked = await this.snapshots.tracked();
       // The walk holds this thread, so any git that is about to start goes first and runs beside it.
       await setImmediate();
-      return takeInventory(this.path, tracked, this.#checkout);
+      return takeInventory(this.path, tracked);
     });
-  }
-
-  /** Call it after a checkout into an empty folder, to save walks that could find nothing. */
-  checkedOut(checkout: CleanCheckout): void {
-    this.#checkout = checkout;
-    this.#memo.set('inventory', { tracked: checkout.files, untracked: [], nestedGit: [], disposable: [] });
   }
 
   /** The task's work between a commit and a tree: the plan and the result are left out. */
@@ -231,19 +249,15 @@ export class Worktree implements TaskRepo {
     return changes.filter(({ rawPath, after }) => !own.includes(`${after?.id} ${rawPath}`));
   }
 
-  /** Call it when files may have changed, but git's state has not. */
+  forget(): void {
+    this.#memo.clear('config');
+    this.forgetFiles();
+  }
+
   forgetFiles(): void {
     this.#memo.clear('inventory');
     this.snapshots.forget();
-  }
-
-  forgetHead(): void {
-    this.#memo.clear('head');
-  }
-
-  forget(): void {
-    this.#memo.clear();
-    this.snapshots.forget();
+    this.#onChange();
   }
 
   #assertRepositoryInPlace(): void {
@@ -258,6 +272,8 @@ export class Worktree implements TaskRepo {
     return this.#runtime.git(this.path, {
       overrides,
       beforeEach: () => this.assertUsable(),
+      afterEach: (args) =>
+        WRITES_FILES.test(args.filter((arg) => !arg.startsWith('--work-tree')).join(' ')) && this.forgetFiles(),
       place: () => ({ GIT_DIR: this.gitDir, GIT_WORK_TREE: this.path }),
     });
   }

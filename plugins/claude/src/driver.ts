@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readIfPresent } from '@repoyoke/core';
 import type { Launch } from '@repoyoke/core';
+import { readIfPresent } from '@repoyoke/core/helpers';
 import { hasFlag, instructionsFile, openCaches, probeBubblewrap, takeFlag } from '@repoyoke/provider-kit';
 import type { CliRun, Driver } from '@repoyoke/provider-kit';
 import merge from 'deepmerge';

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { configFolder, listSome, messageOf, readIfPresent, RepoyokeError, userPath } from '@repoyoke/core';
+import { messageOf, RepoyokeError } from '@repoyoke/core';
+import { configFolder, listSome, readIfPresent, userPath } from '@repoyoke/core/helpers';
 import { homeFolder } from '@repoyoke/provider-kit';
 import type { CliRun } from '@repoyoke/provider-kit';
 import merge from 'deepmerge';

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
-import { configFolder, definePlugin, RepoyokeError } from '@repoyoke/core';
+import { definePlugin, RepoyokeError } from '@repoyoke/core';
 import type { CommandSpec, Launch, ProviderOptions } from '@repoyoke/core';
+import { configFolder } from '@repoyoke/core/helpers';
 
 export interface CommandOptions extends ProviderOptions {
   run?: CommandSpec;

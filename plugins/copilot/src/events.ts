@@ -1,5 +1,5 @@
-import { lstatIfPresent, readIfPresent } from '@repoyoke/core';
 import type { AgentEvent, Launch } from '@repoyoke/core';
+import { lstatIfPresent, readIfPresent } from '@repoyoke/core/helpers';
 import { failure, jsonLines, said, toolCall } from '@repoyoke/provider-kit';
 
 type Event =

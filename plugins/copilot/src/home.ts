@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder } from '@repoyoke/core';
 import type { Launch } from '@repoyoke/core';
+import { listFolder } from '@repoyoke/core/helpers';
 import { homeFolder } from '@repoyoke/provider-kit';
 import type { CliRun } from '@repoyoke/provider-kit';
 

@@ -1,7 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { messageOf, plural, printableLine, RepoyokeError, table } from '@repoyoke/core';
+import { messageOf, RepoyokeError } from '@repoyoke/core';
 import type { CommandInput, CommandOutput, Task } from '@repoyoke/core';
+import { plural, printableLine, table } from '@repoyoke/core/helpers';
 import { fileOf } from './record/format.ts';
 import type { Evidence } from './record/format.ts';
 import { readEvidence } from './record/read.ts';

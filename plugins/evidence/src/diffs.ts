@@ -1,5 +1,5 @@
-import { showNumber, SUBMODULE_MODE } from '@repoyoke/core';
 import type { Git, Task, TreeChange, TreeEntry } from '@repoyoke/core';
+import { showNumber, SUBMODULE_MODE } from '@repoyoke/core/helpers';
 import { structuredPatch } from 'diff';
 import type { StructuredPatchHunk } from 'diff';
 

@@ -1,4 +1,4 @@
-import { printable } from '@repoyoke/core';
+import { printable } from '@repoyoke/core/helpers';
 
 /** `printable`, but an escape sequence is shown rather than dropped: a reviewer must see all that a file holds. */
 export function visible(text: string): string {

@@ -1,5 +1,5 @@
-import { printableLine, readIfPresent } from '@repoyoke/core';
 import type { Task, TaskReport } from '@repoyoke/core';
+import { printableLine, readIfPresent } from '@repoyoke/core/helpers';
 
 const START = '<!-- repoyoke: replaced on every update, down to the end mark -->';
 const END = '<!-- repoyoke: end -->';

@@ -1,4 +1,4 @@
-import { isRepoyokeError, messageOf, printable, RepoyokeError, table } from '@repoyoke/core';
+import { isRepoyokeError, messageOf, RepoyokeError } from '@repoyoke/core';
 import type {
   CommandInput,
   CommandOutput,
@@ -8,6 +8,7 @@ import type {
   TaskRepo,
   TaskReport,
 } from '@repoyoke/core';
+import { printable, table } from '@repoyoke/core/helpers';
 import { bodyWith, summaryOf, titleOf } from './body.ts';
 import { propose } from './proposal.ts';
 import type { Proposal } from './proposal.ts';

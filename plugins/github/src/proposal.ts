@@ -1,5 +1,5 @@
-import { plural } from '@repoyoke/core';
 import type { PluginContext, TaskRepo } from '@repoyoke/core';
+import { plural } from '@repoyoke/core/helpers';
 import { pullRequestsOf } from './api.ts';
 import type { PullRequest, PullRequests } from './api.ts';
 import { countUnpushed } from './push.ts';

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { diffTrees, diskPath, displayPath, listSome, lstatIfPresent, statSignature } from '@repoyoke/core';
+import { displayPath } from '@repoyoke/core';
 import type { RawPath, RepoRequest, TaskRepo } from '@repoyoke/core';
+import { diffTrees, diskPath, listSome, lstatIfPresent, statSignature } from '@repoyoke/core/helpers';
 import { memory } from './memory.ts';
 import { WATCHED_IGNORED } from './rules.ts';
 

@@ -1,16 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import {
-  diffTrees,
-  displayPath,
-  listSome,
-  plural,
-  readIfPresent,
-  readReflog,
-  shortId,
-  statSignature,
-} from '@repoyoke/core';
+import { displayPath } from '@repoyoke/core';
 import type { CheckRequest, Head, RawPath, RepoRequest, RevertOutcome, RevertRequest, TaskRepo } from '@repoyoke/core';
+import { diffTrees, listSome, plural, readIfPresent, readReflog, shortId, statSignature } from '@repoyoke/core/helpers';
 import { digest, memory } from './memory.ts';
 
 interface Baseline extends Head {

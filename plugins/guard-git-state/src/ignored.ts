@@ -1,5 +1,6 @@
-import { displayPath, ignoredAmong, nulTerminated, parentsOf } from '@repoyoke/core';
+import { displayPath } from '@repoyoke/core';
 import type { CheckRequest, RawPath, RepoRequest, RevertOutcome, RevertRequest } from '@repoyoke/core';
+import { ignoredAmong, nulTerminated, parentsOf } from '@repoyoke/core/helpers';
 import { digest, memory } from './memory.ts';
 
 const FORCED = 'Ignored by git, but added by force, so it would be committed';

@@ -15,16 +15,10 @@ export default definePlugin({
     hooks.revertFinding.tapPromise(name, async (request) =>
       request.finding.guard === name ? (await guard()).revert(request) : undefined,
     );
-    // Last, to see whether any tap confined the command.
-    hooks.confineCommand.tapPromise({ name, stage: Infinity }, async (command, { purpose, task }) => {
-      if (purpose !== 'probe' && !command.confined) await (await guard()).beforeUnconfinedRun(task);
-      return command;
+    hooks.beforeRun.tapPromise(name, async ({ task, confined, baseCode }) => {
+      if (!confined && !baseCode) await (await guard()).beforeUnconfinedRun(task);
     });
-    // The one hook that also fires after a set-up has failed.
-    hooks.recordEvidence.tapPromise(name, async ({ task }) => (await guard()).afterCommand(task));
-    hooks.removeWorktree.tapPromise({ name, stage: -1 }, async (request) => {
-      await (await guard()).beforeRemoval(request);
-      return undefined;
-    });
+    hooks.afterCommand.tapPromise(name, async ({ task }) => (await guard()).afterCommand(task));
+    hooks.beforeRemove.tapPromise(name, async (request) => (await guard()).beforeRemoval(request));
   },
 });

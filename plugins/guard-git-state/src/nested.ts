@@ -1,7 +1,16 @@
 import { mkdirSync } from 'node:fs';
-import { diskPath, displayPath, ignoredAmong, parentsOf, statSignature, SUBMODULE_MODE } from '@repoyoke/core';
-import type { CheckRequest, FindingInput, PluginContext, RawPath } from '@repoyoke/core';
-import type { RepoRequest, RevertOutcome, RevertRequest, TaskRepo } from '@repoyoke/core';
+import { displayPath } from '@repoyoke/core';
+import type {
+  CheckRequest,
+  FindingInput,
+  PluginContext,
+  RawPath,
+  RepoRequest,
+  RevertOutcome,
+  RevertRequest,
+  TaskRepo,
+} from '@repoyoke/core';
+import { diskPath, ignoredAmong, parentsOf, statSignature, SUBMODULE_MODE } from '@repoyoke/core/helpers';
 import { digest, memory } from './memory.ts';
 import { checkGitlinks, workInSubmodules } from './submodules.ts';
 

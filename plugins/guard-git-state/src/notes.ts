@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { isProcessAlive, listFolder, readIfPresent, writePrivateFile } from '@repoyoke/core';
 import type { TaskRepo } from '@repoyoke/core';
+import { isProcessAlive, listFolder, readIfPresent, writePrivateFile } from '@repoyoke/core/helpers';
 import { digest } from './memory.ts';
 import type { SettingChange, SharedState } from './shared-state.ts';
 

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { lstatIfPresent, readIfPresent, statSignature } from '@repoyoke/core';
 import type { CheckRequest, RevertOutcome, RevertRequest, TaskRepo } from '@repoyoke/core';
+import { lstatIfPresent, readIfPresent, statSignature } from '@repoyoke/core/helpers';
 import { digest } from './memory.ts';
 
 /** At any time, not only after a run: with a wrong pointer, a person's git would act on another repository. */

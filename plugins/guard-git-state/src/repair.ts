@@ -1,7 +1,8 @@
 import { copyFileSync, existsSync, mkdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { displayPath, lstatIfPresent, showCommand } from '@repoyoke/core';
+import { displayPath } from '@repoyoke/core';
 import type { RevertOutcome, RevertRequest, Task, TaskRepo } from '@repoyoke/core';
+import { lstatIfPresent, showCommand } from '@repoyoke/core/helpers';
 import { changedSetting } from './shared-state.ts';
 import type { Setting, SettingChange, SharedState } from './shared-state.ts';
 

@@ -1,7 +1,7 @@
 import { readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { isInside, listFolder, lstatIfPresent, realPath, settingOf, userPath } from '@repoyoke/core';
 import type { Environment, GitConfigEntry, TaskRepo } from '@repoyoke/core';
+import { isInside, listFolder, lstatIfPresent, realPath, settingOf, userPath } from '@repoyoke/core/helpers';
 import { digest } from './memory.ts';
 import * as rules from './rules.ts';
 

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { relative } from 'node:path';
-import { ifPresent, isInside, listSome } from '@repoyoke/core';
 import type { CheckRequest, GitConfigEntry, PluginContext, RepoRequest, TaskRepo } from '@repoyoke/core';
+import { ifPresent, isInside, listSome } from '@repoyoke/core/helpers';
 import { digest, memory } from './memory.ts';
 import { installedSince, notes, runningSetups } from './notes.ts';
 import { keepCopies, subjectOf, withoutLogin } from './repair.ts';

@@ -1,17 +1,17 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { displayPath } from '@repoyoke/core';
+import type { CheckRequest, FindingInput, Git, PluginContext, RawPath, TaskRepo } from '@repoyoke/core';
 import {
   dirtyFilesOfSubmodule,
   diskPath,
-  displayPath,
   listSome,
   OFFLINE,
   parentsOf,
   shortId,
   statSignature,
   SUBMODULE_MODE,
-} from '@repoyoke/core';
-import type { CheckRequest, FindingInput, Git, PluginContext, RawPath, TaskRepo } from '@repoyoke/core';
+} from '@repoyoke/core/helpers';
 import { digest } from './memory.ts';
 
 /** A gitlink lands without its files, so its commit has to exist somewhere that outlives the task. */

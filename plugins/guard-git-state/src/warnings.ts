@@ -1,6 +1,7 @@
 import { basename, dirname, join } from 'node:path';
-import { displayPath, listFolder, listSome, lstatIfPresent, readReflog } from '@repoyoke/core';
+import { displayPath } from '@repoyoke/core';
 import type { CheckRequest, RepoRequest, Task } from '@repoyoke/core';
+import { listFolder, listSome, lstatIfPresent, readReflog } from '@repoyoke/core/helpers';
 import { memory } from './memory.ts';
 
 const stashBefore = memory<string[]>('stash');

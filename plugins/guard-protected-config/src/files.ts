@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
-import { diskPath, displayPath, DISPOSABLE_FOLDERS, lstatIfPresent, statSignature, SYMLINK_MODE } from '@repoyoke/core';
+import { displayPath } from '@repoyoke/core';
 import type { RawPath } from '@repoyoke/core';
+import { diskPath, DISPOSABLE_FOLDERS, lstatIfPresent, statSignature, SYMLINK_MODE } from '@repoyoke/core/helpers';
 
 /** A file as it is on disk, with no filter applied. */
 export interface RawFile {

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
-import { displayPath, nulTerminated, SYMLINK_MODE } from '@repoyoke/core';
+import { displayPath } from '@repoyoke/core';
 import type { CheckRequest } from '@repoyoke/core';
+import { nulTerminated, SYMLINK_MODE } from '@repoyoke/core/helpers';
 import { fingerprintOf, readRaw } from './files.ts';
 import type { View } from './view.ts';
 

@@ -1,7 +1,15 @@
 import { hash } from 'node:crypto';
-import { displayPath, SYMLINK_MODE } from '@repoyoke/core';
-import type { BaselineRequest, CheckRequest, PluginContext, RawPath, RepoRequest } from '@repoyoke/core';
-import type { CountedChange, TaskRepo } from '@repoyoke/core';
+import { displayPath } from '@repoyoke/core';
+import type {
+  BaselineRequest,
+  CheckRequest,
+  PluginContext,
+  RawPath,
+  RepoRequest,
+  CountedChange,
+  TaskRepo,
+} from '@repoyoke/core';
+import { SYMLINK_MODE } from '@repoyoke/core/helpers';
 import { checkFiltered } from './filtered.ts';
 import { covering } from './globs.ts';
 import { leavesTree, Links } from './links.ts';

@@ -4,6 +4,10 @@ import type { Options } from './options.ts';
 
 const name = 'guard-protected-config';
 
+const POLICY =
+  '## Protected files\n\nLeave protected files alone: package.json, package manager, CI and git-hook config, and agent ' +
+  'settings and instruction files. If one of them has to change, describe the change in your final message.';
+
 function patterns(description: string): object {
   return { type: 'array', items: { type: 'string', minLength: 1 }, description };
 }
@@ -28,6 +32,7 @@ export default definePlugin<Options>({
       checkRepoNames(context.options, repos);
       return repos;
     });
+    hooks.composePrompt.tap(name, (sections, { task }) => (task.repos.length > 1 ? [...sections, POLICY] : sections));
     hooks.captureBaseline.tapPromise(name, async (request) => {
       if (request.moment !== 'before-setup') await (await guard()).capture(request, context);
     });

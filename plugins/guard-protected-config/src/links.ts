@@ -1,7 +1,8 @@
 import { existsSync, readlinkSync, realpathSync } from 'node:fs';
 import { posix } from 'node:path';
-import { diskPath, displayPath, isInside, lstatIfPresent, parentsOf, rawPathOf } from '@repoyoke/core';
+import { displayPath } from '@repoyoke/core';
 import type { RawPath } from '@repoyoke/core';
+import { diskPath, isInside, lstatIfPresent, parentsOf, rawPathOf } from '@repoyoke/core/helpers';
 import type { Policy } from './policy.ts';
 
 const MOST_HOPS = 4;

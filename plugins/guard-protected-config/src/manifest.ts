@@ -1,5 +1,5 @@
-import { isObject, listSome } from '@repoyoke/core';
 import type { CountedChange, Git, TreeEntry } from '@repoyoke/core';
+import { isObject, listSome } from '@repoyoke/core/helpers';
 import { nameOf } from './policy.ts';
 
 type Json = Record<string, unknown>;

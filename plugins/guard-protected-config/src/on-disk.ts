@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { diskPath, displayPath, isReachable, lstatIfPresent, SYMLINK_MODE } from '@repoyoke/core';
+import { displayPath } from '@repoyoke/core';
 import type { CheckRequest, RawPath, RepoRequest, RevertOutcome, RevertRequest, Storage } from '@repoyoke/core';
+import { diskPath, isReachable, lstatIfPresent, SYMLINK_MODE } from '@repoyoke/core/helpers';
 import { filesUnder, fingerprintOf, patchOf, readRaw } from './files.ts';
 import type { RawFile } from './files.ts';
 import { covering } from './globs.ts';

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, relative, resolve } from 'node:path';
-import { configFolder, isInside, realPath, settingOf } from '@repoyoke/core';
 import type { PluginContext, RepoRequest } from '@repoyoke/core';
+import { configFolder, isInside, realPath, settingOf } from '@repoyoke/core/helpers';
 import type { Options } from './options.ts';
 import { INTERPRETERS } from './rules.ts';
 

@@ -1,5 +1,6 @@
-import { DISPOSABLE_FOLDERS, displayPath, parentsOf } from '@repoyoke/core';
+import { displayPath } from '@repoyoke/core';
 import type { PluginContext, RawPath, RepoRequest } from '@repoyoke/core';
+import { DISPOSABLE_FOLDERS, parentsOf } from '@repoyoke/core/helpers';
 import { covering, leadingTo, literal } from './globs.ts';
 import { globsFor } from './options.ts';
 import type { Options } from './options.ts';

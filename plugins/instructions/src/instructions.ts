@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { isInside, realPath, writePrivateFile } from '@repoyoke/core';
 import type { Launch, LaunchRequest, Task, TaskRepo } from '@repoyoke/core';
+import { isInside, realPath, writePrivateFile } from '@repoyoke/core/helpers';
 import { INSTRUCTIONS_VARIABLE } from '@repoyoke/provider-kit';
 
 const FILE_NAMES = ['AGENTS.md', 'CLAUDE.md'];

@@ -1,4 +1,5 @@
-import { messageOf, parseJson, RepoyokeError } from '@repoyoke/core';
+import { messageOf, RepoyokeError } from '@repoyoke/core';
+import { parseJson } from '@repoyoke/core/helpers';
 import { offLimits } from '@repoyoke/provider-kit';
 import type { CliRun } from '@repoyoke/provider-kit';
 import merge from 'deepmerge';

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { diskPath, isInside, lstatIfPresent, realPath, SYMLINK_MODE } from '@repoyoke/core';
 import type { RawPath, Task, TaskRepo } from '@repoyoke/core';
+import { diskPath, isInside, lstatIfPresent, realPath, SYMLINK_MODE } from '@repoyoke/core/helpers';
 
 function staysInside(link: string, repo: TaskRepo): boolean {
   try {

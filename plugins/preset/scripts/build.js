@@ -34,17 +34,18 @@ if (process.argv.includes('--types')) writeDeclarations();
 async function bundleLibrary() {
   const entryPoints = {
     index: 'plugins/preset/src/index.ts',
+    helpers: 'core/src/helpers.ts',
     testing: 'plugins/preset/src/testing/index.ts',
     'provider-kit': 'plugins/provider-kit/src/index.ts',
   };
-  await build({ ...asModule, plugins: [validators.library], entryPoints, outdir: DIST, splitting: true });
+  await build({ ...asModule, plugins: [validators], entryPoints, outdir: DIST, splitting: true });
 }
 
 /** One function in ASCII, which bin.cjs compiles and calls. */
 async function bundleCommand() {
   const { outputFiles } = await build({
     ...common,
-    plugins: [validators.command],
+    plugins: [validators],
     entryPoints: ['plugins/preset/src/cli.ts'],
     format: 'cjs',
     write: false,

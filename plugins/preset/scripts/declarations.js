@@ -9,11 +9,12 @@ export function writeDeclarations() {
   const types = join(DIST, 'types');
   for (const name of readdirSync(types, { recursive: true }).filter((path) => path.endsWith('.d.ts'))) {
     const file = join(types, name);
-    const local = (workspace) => join(types, workspace === 'core' ? 'core' : `plugins/${workspace}`, 'src/index.js');
+    const local = (workspace, entry = 'index') =>
+      join(types, workspace === 'core' ? 'core' : `plugins/${workspace}`, `src/${entry}.js`);
     const text = readFileSync(file, 'utf8')
       .replaceAll(
-        /(?<=['"])@repoyoke\/([\w-]+)(?=['"])/g,
-        (_, workspace) => `./${relative(dirname(file), local(workspace))}`,
+        /(?<=['"])@repoyoke\/([\w-]+)(?:\/(\w+))?(?=['"])/g,
+        (_, workspace, entry) => `./${relative(dirname(file), local(workspace, entry))}`,
       )
       .replaceAll(/(?<=['"]\.[\w./-]+)\.ts(?=['"])/g, '.js');
     writeFileSync(file, text);

@@ -9,25 +9,24 @@ const requireInCore = createRequire(join(ROOT, 'core/package.json'));
 
 const LIST_SCHEMAS = `
   import config from './core/config.schema.json';
-  import { callSchema } from './core/src/project/library-calls.ts';
+  import { callSchemas } from './core/src/project/open-project.ts';
   import { optionsSchemaOf } from './core/src/plugins/load.ts';
   import { builtins } from './plugins/preset/src/builtins.ts';
   export { AJV_OPTIONS } from './core/src/config/validate.ts';
-  export const schemas = [config, ...builtins.map(optionsSchemaOf)];
-  export const librarySchemas = [callSchema()];
+  export const schemas = [config, ...builtins.map(optionsSchemaOf), ...callSchemas()];
 `;
 
 /**
- * Replaces core's empty table of validators with the compiled ones of the config and the built-ins.
+ * Replaces core's empty table of validators with the compiled ones of the config, the built-ins and the operations.
  * @param {import('esbuild').BuildOptions} options
- * @returns {Promise<Record<'command' | 'library', import('esbuild').Plugin>>}
+ * @returns {Promise<import('esbuild').Plugin>}
  */
 export async function precompiledValidators(options) {
   const outfile = join(DIST, 'schemas.js');
   await build({ ...options, stdin: { contents: LIST_SCHEMAS, resolveDir: ROOT }, outfile });
-  const { schemas, librarySchemas, AJV_OPTIONS } = await import(pathToFileURL(outfile).href);
+  const { schemas, AJV_OPTIONS } = await import(pathToFileURL(outfile).href);
   rmSync(outfile);
-  return { command: compile(schemas, AJV_OPTIONS), library: compile([...schemas, ...librarySchemas], AJV_OPTIONS) };
+  return compile(schemas, AJV_OPTIONS);
 }
 
 /**

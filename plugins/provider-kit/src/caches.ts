@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
-import { isInside, realPath } from '@repoyoke/core';
 import type { Environment } from '@repoyoke/core';
+import { isInside, realPath } from '@repoyoke/core/helpers';
 import type { CliRun } from './contract.ts';
 import { homeFolder, offLimits, realWritable, xdgFolder } from './places.ts';
 

@@ -1,5 +1,5 @@
-import { userPath, configFolder } from '@repoyoke/core';
 import type { DiagnoseRequest, PluginContext } from '@repoyoke/core';
+import { configFolder, userPath } from '@repoyoke/core/helpers';
 import { probeBubblewrap } from './bubblewrap.ts';
 import { planConfinement, shortfall } from './confinement.ts';
 import type { AgentCli, CliOptions } from './contract.ts';

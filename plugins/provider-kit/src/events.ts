@@ -1,5 +1,5 @@
-import { cutShort } from '@repoyoke/core';
 import type { AgentEvent, AgentFailure, Launch } from '@repoyoke/core';
+import { cutShort } from '@repoyoke/core/helpers';
 
 const FAILURE_BY_STATUS: Record<number, AgentFailure> = {
   401: 'login',

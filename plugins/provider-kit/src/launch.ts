@@ -1,5 +1,6 @@
-import { RepoyokeError, showCommand } from '@repoyoke/core';
+import { RepoyokeError } from '@repoyoke/core';
 import type { AgentEvent, Launch, LaunchRequest, PluginContext, Task } from '@repoyoke/core';
+import { showCommand } from '@repoyoke/core/helpers';
 import { planConfinement, shortfall } from './confinement.ts';
 import type { Plan } from './confinement.ts';
 import type { AgentCli, CliOptions, Driver } from './contract.ts';

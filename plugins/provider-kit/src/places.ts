@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { isInside, realPath } from '@repoyoke/core';
 import type { Config, Environment, Task } from '@repoyoke/core';
+import { isInside, realPath } from '@repoyoke/core/helpers';
 
 const XDG_DEFAULTS = { CACHE: '.cache', CONFIG: '.config', DATA: '.local/share', STATE: '.local/state' };
 

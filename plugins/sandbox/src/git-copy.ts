@@ -1,7 +1,7 @@
 import { copyFileSync, mkdirSync, readlinkSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { ifPresent, isInside, listFolder, lstatIfPresent } from '@repoyoke/core';
 import type { TaskRepo } from '@repoyoke/core';
+import { ifPresent, isInside, listFolder, lstatIfPresent } from '@repoyoke/core/helpers';
 
 /**
  * These and all other files are copied. Other folders may be large, and are mounted read-only. Loose refs come before

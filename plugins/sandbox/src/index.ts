@@ -20,8 +20,8 @@ const SUBJECTS = {
   setup: "Set-up runs on the agent's code",
 };
 
-/** Before and after every provider, whenever it was loaded. */
-const FIRST = { name: 'sandbox', stage: -200 };
+/** After every provider, whenever it was loaded. */
+
 const LAST = { name: 'sandbox', stage: 100 };
 
 function diagnosis({ program, obstacle }: Bubblewrap, required = false): Diagnosis {
@@ -64,7 +64,8 @@ export default definePlugin<SandboxOptions>({
       });
     }
 
-    if (required) hooks.buildProviderArgs.tapPromise(FIRST, (launch) => findBubblewrap().then(() => launch));
+    if (required)
+      hooks.buildProviderArgs.tapPromise({ ...LAST, stage: -200 }, (launch) => findBubblewrap().then(() => launch));
 
     hooks.buildProviderArgs.tapPromise(LAST, async (launch) => {
       if (launch.confined || (await findBubblewrap()).obstacle) return launch;
@@ -73,7 +74,7 @@ export default definePlugin<SandboxOptions>({
     });
 
     hooks.confineCommand.tapPromise('sandbox', async (command, request) => {
-      if (command.confined) return command;
+      if (request.baseCode) return command;
       const { program, obstacle } = await findBubblewrap();
       if (request.purpose === 'probe') return { ...command, confined: !obstacle };
       if (obstacle) {

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import { configFolder, isInside, listFolder, realPath, userPath } from '@repoyoke/core';
 import type { Command, ConfineRequest, PluginContext } from '@repoyoke/core';
+import { configFolder, isInside, listFolder, realPath, userPath } from '@repoyoke/core/helpers';
 import { homeFolder, ISOLATION_ARGS, offLimits, realWritable, toolCaches } from '@repoyoke/provider-kit';
 import { mountGitCopy } from './git-copy.ts';
 import { mountArgs } from './mounts.ts';

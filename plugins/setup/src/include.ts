@@ -1,17 +1,19 @@
 import { constants, copyFileSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { statSync, symlinkSync, type Dirent } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
+import { displayPath } from '@repoyoke/core';
+import type { RawPath, RepoRequest, TaskRepo } from '@repoyoke/core';
 import {
   diskPath,
-  displayPath,
   DISPOSABLE_FOLDERS,
   ifPresent,
   ignoredAmong,
   isInside,
   isReachable,
-} from '@repoyoke/core';
-import { listSome, lstatIfPresent, printableLine } from '@repoyoke/core';
-import type { RawPath, RepoRequest, TaskRepo } from '@repoyoke/core';
+  listSome,
+  lstatIfPresent,
+  printableLine,
+} from '@repoyoke/core/helpers';
 
 /** Copies the ignored files that `.worktreeinclude` names from the user's checkout, and gives their paths. */
 export async function copyIncludedFiles({ task, repo }: RepoRequest): Promise<RawPath[]> {

@@ -34,14 +34,12 @@ export default definePlugin<Options>({
       await setUp(request, context, await kept());
     });
     hooks.refreshWorktree.tapPromise('setup', async (request) => (await import('./set-up.ts')).refresh(request));
-    // Ahead of the taps that take the folder away.
+    // Takes the install away, ahead of the taps that take the rest.
     hooks.removeWorktree.tapPromise({ name: 'setup', stage: -10 }, async ({ repo }) => {
       await (await kept()).shelve(repo);
       return undefined;
     });
     hooks.diagnose.tapPromise('setup', ({ add }) => shelf.diagnose(add));
-    hooks.defineCommands.tap('setup', (commands) =>
-      commands.map((command) => (command.name === 'prune' ? shelf.emptiedBy(command, 'dropped_installs') : command)),
-    );
+    hooks.prune.tap('setup', (request) => shelf.prune(request));
   },
 });

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { diskPath, displayPath, ifPresent, messageOf, RepoyokeError } from '@repoyoke/core';
+import { displayPath, messageOf, RepoyokeError } from '@repoyoke/core';
 import type { RawPath, TaskRepo } from '@repoyoke/core';
+import { diskPath, ifPresent } from '@repoyoke/core/helpers';
 
 /** The parts of a package.json that set-up reads. */
 export interface Manifest {

@@ -24,9 +24,7 @@ export async function setUp(
   const manifest = install === true || build === true ? readManifest(repo) : undefined;
   const { node, others } = detectInstallers(repo.path, manifest);
 
-  let sourcesAlone = true;
   const run = async (command: CommandSpec): Promise<void> => {
-    sourcesAlone = false;
     await request.run(command, { env: withoutHookInstalls(request) });
   };
   const runDetected = async (command: [string, ...string[]]): Promise<void> => {
@@ -35,7 +33,7 @@ export async function setUp(
   };
 
   if (install === true) {
-    if (node) sourcesAlone = await kept.provide(request, node, included, () => runDetected(node.command));
+    if (node) await kept.provide(request, node, included, () => runDetected(node.command));
     for (const { command } of others) await runDetected(command);
   } else if (install) await run(install);
 
@@ -44,8 +42,6 @@ export async function setUp(
     if (lacksDependencies) task.warn(`${repo.name} has no lockfile, so it was neither installed nor built.`);
     else await runDetected([node?.command[0] ?? 'npm', 'run', 'build']);
   } else if (typeof build !== 'boolean') await run(build);
-
-  if (sourcesAlone) request.wroteOnly(included.length > 0 || (install === true && node) ? 'ignored files' : 'nothing');
 }
 
 /** Installs again if the base has brought another lockfile. The build is left to the validations, as after any edit. */

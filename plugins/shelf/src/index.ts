@@ -1,11 +1,9 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { errorCode, isProcessAlive, listFolder, plural, readIfPresent } from '@repoyoke/core';
-import type { CommandDefinition, DiagnoseRequest, PluginContext } from '@repoyoke/core';
+import type { DiagnoseRequest, PluginContext, PruneRequest } from '@repoyoke/core';
+import { errorCode, isProcessAlive, listFolder, plural, readIfPresent } from '@repoyoke/core/helpers';
 
 export { drawLineInTime, makeTimedFolder } from './clock.ts';
-
-const PRUNE_OPTION = { flags: '--spares', description: 'also drop spare worktrees and kept dependencies' };
 
 /**
  * Folders that a plugin keeps for later tasks, in numbered slots per repo. A folder is filled on a workbench, and
@@ -68,23 +66,13 @@ export class Shelf {
     }
   }
 
-  /** Makes `prune --spares` empty the shelf, and report the number of folders under `field`. */
-  emptiedBy(prune: CommandDefinition, field: string): CommandDefinition {
-    const others = (prune.options ?? []).filter(({ flags }) => flags !== PRUNE_OPTION.flags);
-    return {
-      ...prune,
-      options: [...others, PRUNE_OPTION],
-      run: async (input) => {
-        const { spares, dryRun } = input.options;
-        const output = await prune.run(input);
-        if (!dryRun) this.#sweep();
-        if (!spares) return output;
-        const slots = this.#repos().flatMap((repo) => this.#slots(repo));
-        if (!dryRun) for (const slot of slots) this.#context.trash(slot);
-        const line = `${dryRun ? 'Would drop' : 'Dropped'} ${plural(slots.length, this.#noun)}.`;
-        return { data: { ...output.data, [field]: slots.length }, text: `${String(output.text).trimEnd()}\n${line}\n` };
-      },
-    };
+  /** Drops what killed commands left and, with `--spares`, all that is on the shelf. */
+  prune({ dryRun, spares, dropped }: PruneRequest): void {
+    if (!dryRun) this.#sweep();
+    if (!spares) return;
+    const slots = this.#repos().flatMap((repo) => this.#slots(repo));
+    if (!dryRun) for (const slot of slots) this.#context.trash(slot);
+    dropped(this.#noun.split(' ').at(-1)!, slots.length);
   }
 
   #sweep(): void {

@@ -29,9 +29,9 @@ export default definePlugin<Options>({
     hooks.createWorktree.tapPromise('spares', async (request) => (await spares()).fill(request));
     hooks.removeWorktree.tapPromise('spares', async (request) => (await spares()).park(request));
     hooks.diagnose.tapPromise('spares', ({ add }) => shelf.diagnose(add));
+    hooks.prune.tap('spares', (request) => shelf.prune(request));
     hooks.defineCommands.tap('spares', (commands) =>
       commands.map((command) => {
-        if (command.name === 'prune') return shelf.emptiedBy(command, 'dropped_spares');
         if (command.name !== 'prepare') return command;
         return withSparesOption(command, async (source, count) => (await spares()).stock(source, count));
       }),

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { diskPath, readIfPresent, settingOf, userPath } from '@repoyoke/core';
 import type { Environment, Git, GitConfigEntry, Listing } from '@repoyoke/core';
+import { diskPath, readIfPresent, settingOf, userPath } from '@repoyoke/core/helpers';
 
 /** Settings and variables that decide which bytes and modes git writes for a blob. */
 const SETTINGS = /^(core\.(autocrlf|eol|symlinks|filemode|ignorecase|precomposeunicode)$|filter\.|lfs\.|attr\.)/;

@@ -1,5 +1,6 @@
-import { plural, RepoyokeError, table } from '@repoyoke/core';
+import { RepoyokeError } from '@repoyoke/core';
 import type { CommandDefinition, SourceRepo } from '@repoyoke/core';
+import { plural, table } from '@repoyoke/core/helpers';
 
 const MOST_SPARES = 100;
 

@@ -1,10 +1,11 @@
 import { mkdirSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { diskPath, parentsOf, stampFolder } from '@repoyoke/core';
-import type { FolderCondition, RawPath } from '@repoyoke/core';
+import type { RawPath } from '@repoyoke/core';
+import { diskPath, parentsOf } from '@repoyoke/core/helpers';
 import { makeTimedFolder } from '@repoyoke/shelf';
 import { isLaterSecond, sealedConditionOf } from './seal.ts';
 import type { Seal, SealedFolder } from './seal.ts';
+import { stampFolder, type FolderCondition } from './folder-stamps.ts';
 
 export interface Move {
   from: string;

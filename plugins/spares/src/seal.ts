@@ -1,8 +1,8 @@
 import { lstatSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { conditionOf, diskPath } from '@repoyoke/core';
-import type { FolderCondition, FolderStamp } from '@repoyoke/core';
+import { diskPath } from '@repoyoke/core/helpers';
 import { drawLineInTime } from '@repoyoke/shelf';
+import { conditionOf, type FolderCondition, type FolderStamp } from './folder-stamps.ts';
 
 /**
  * The proof of what a checkout held before anything ran in it. Git's index vouches for the files, and the stamps for

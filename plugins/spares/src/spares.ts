@@ -1,13 +1,15 @@
 import { copyFileSync, existsSync, mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, listTree, messageOf, readGitConfig, stampCheckout } from '@repoyoke/core';
-import type { CreateRequest, FolderStamp, PluginContext, RawPath, RepoRequest, SourceRepo } from '@repoyoke/core';
+import { messageOf } from '@repoyoke/core';
+import type { CreateRequest, PluginContext, RawPath, RepoRequest, SourceRepo } from '@repoyoke/core';
+import { listFolder, listTree, readGitConfig } from '@repoyoke/core/helpers';
 import type { Shelf } from '@repoyoke/shelf';
 import { checkOut } from './checkout.ts';
 import { readLayout } from './layout.ts';
 import type { Checkout } from './layout.ts';
 import { salvage } from './salvage.ts';
 import { readSeal, sealCheckout, writeSeal } from './seal.ts';
+import { stampCheckout, type FolderStamp } from './folder-stamps.ts';
 
 /**
  * A spare is a folder with a `tree` of files, their `index` and a seal; git does not know of it. While its tree is a
@@ -41,7 +43,7 @@ export class Spares {
       const stillYoung = new Set(young);
       // Git never writes a file in place, so the folder of a new file is as new.
       const isYoung = ({ path, ctimeMs }: FolderStamp): boolean => ctimeMs >= startedAt || stillYoung.has(path);
-      const seal = await sealCheckout(layout.key, request.stampFolders(), isYoung, record);
+      const seal = await sealCheckout(layout.key, stampCheckout(root, request.files), isYoung, record);
       copyFileSync(index, join(record, 'index'));
       writeSeal(record, seal);
       return true;

@@ -1,45 +1,42 @@
 import type { CommandDefinition } from '../../contract/command.ts';
 import type { PruneReport } from '../../contract/project.ts';
-import { printableLine } from '../../support/text.ts';
-import { outcome, taskOf } from '../session.ts';
+import { plural, printableLine } from '../../support/text.ts';
+import { operation, outcome, taskOf } from '../session.ts';
 import { paragraphs } from '../style.ts';
 
 export const cleanUpCommands: CommandDefinition[] = [
   {
-    name: 'remove',
+    ...operation('remove'),
     arguments: ['<task>'],
-    summary: "Remove a task's worktrees and delivered branches, unless it holds work",
     options: [{ flags: '--force', description: 'discard its work, after saving it for restore' }],
     example: 'repoyoke remove T-1',
     run: (input) => outcome(input.project.remove(taskOf(input), { force: input.options.force === true })),
   },
   {
-    name: 'release',
+    ...operation('release'),
     arguments: ['<task>'],
-    summary: "Stop a task's agent and give the task up",
     options: [{ flags: '--reset-worktree', description: 'discard its worktrees now, not at the next run' }],
     example: 'repoyoke release T-1',
     run: (input) =>
       outcome(input.project.release(taskOf(input), { resetWorktree: input.options.resetWorktree === true })),
   },
   {
-    name: 'restore',
+    ...operation('restore'),
     arguments: ['<task>'],
-    summary: 'Bring back a task that was released or discarded',
     options: [{ flags: '--from <name>', description: 'an earlier discard than the latest' }],
     example: 'repoyoke restore T-1',
     run: (input) => outcome(input.project.restore(taskOf(input), { from: input.options.from as string | undefined })),
   },
   {
-    name: 'prune',
-    summary: 'Delete merged exec/* branches that no task uses, and old rescues',
+    ...operation('prune'),
     options: [
       { flags: '--dry-run', description: 'only show what would go' },
       { flags: '--lost', description: 'also have git forget worktrees whose folder and task are gone' },
+      { flags: '--spares', description: 'also drop spare worktrees and kept dependencies' },
     ],
     example: 'repoyoke prune --dry-run',
     async run({ project, options }) {
-      const request = { dryRun: options.dryRun === true, lost: options.lost === true };
+      const request = { dryRun: options.dryRun === true, lost: options.lost === true, spares: options.spares === true };
       const report = await project.prune(request);
       return { data: report, text: await renderPrune(report, request) };
     },
@@ -60,7 +57,12 @@ async function renderPrune(report: PruneReport, { dryRun, lost }: { dryRun: bool
     ),
     ...report.stray_folders.map((folder) => ['kept', folder, 'belongs to no task']),
   ];
+  const dropped = Object.entries(report).flatMap(([key, count]) => {
+    const noun = /^dropped_(.+)s$/.exec(key)?.[1];
+    return noun ? `${dryRun ? 'Would drop' : 'Dropped'} ${plural(count, noun)}.` : [];
+  });
   return paragraphs(
     rows.length > 0 ? table(rows.map((row) => row.map(printableLine))) : 'No branch or rescue to prune.',
+    dropped.join('\n'),
   );
 }

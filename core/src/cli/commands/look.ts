@@ -1,5 +1,5 @@
 import type { CommandDefinition } from '../../contract/command.ts';
-import { argument, taskOf, type Session } from '../session.ts';
+import { argument, operation, taskOf, type Session } from '../session.ts';
 
 const worktreeTools = () => import('../worktree-tools.ts');
 
@@ -30,9 +30,8 @@ export function lookCommands(session: Session): CommandDefinition[] {
       },
     },
     {
-      name: 'diff',
+      ...operation('diff'),
       arguments: ['[task]'],
-      summary: 'Show one patch over all repos, new files included',
       options: [{ flags: '--stat', description: 'list the files and their line counts instead' }],
       example: 'repoyoke diff T-1 --stat',
       run: async (input) => (await worktreeTools()).showDiff(input, taskOf(input)),

@@ -2,13 +2,12 @@ import { userPath } from '../../config/locate.ts';
 import type { CommandDefinition } from '../../contract/command.ts';
 import { showCommand } from '../../support/text.ts';
 import { FLAGS, readDuration, readRequest } from '../request-flags.ts';
-import { argument } from '../session.ts';
+import { argument, operation } from '../session.ts';
 
 export const manyCommands: CommandDefinition[] = [
   {
-    name: 'batch',
+    ...operation('batch'),
     arguments: ['<file>'],
-    summary: 'Run a YAML or JSON list of tasks; run it again to go on',
     options: [
       { flags: '--jobs <n>', description: 'how many at once; default: one per core' },
       FLAGS.timeout,
@@ -31,9 +30,8 @@ export const manyCommands: CommandDefinition[] = [
     },
   },
   {
-    name: 'trial',
+    ...operation('trial'),
     arguments: ['<task>'],
-    summary: 'Give one prompt to several providers and compare; lands nothing',
     options: [
       { ...FLAGS.provider, description: 'an agent to try', repeats: true },
       FLAGS.prompt,
@@ -46,8 +44,8 @@ export const manyCommands: CommandDefinition[] = [
     ],
     example: 'repoyoke trial T-1 --provider <a> --provider <b> --prompt-file task.md',
     async run(input) {
-      const providers = (input.options.provider as string[] | undefined) ?? [];
-      const report = await input.project.trial(argument(input, 0), { ...(await readRequest(input)), providers });
+      const { provider = [], ...request } = await readRequest(input);
+      const report = await input.project.trial(argument(input, 0), { ...request, providers: [provider].flat() });
       return (await import('../render-many.ts')).trialOutput(report);
     },
   },

@@ -3,7 +3,7 @@ import type { Diagnosis } from '../../contract/hooks.ts';
 import { RepoyokeError } from '../../errors.ts';
 import { mapStrings, redact, secretsIn } from '../../support/redact.ts';
 import { printableLine } from '../../support/text.ts';
-import { argument, type Session } from '../session.ts';
+import { argument, operation, type Session } from '../session.ts';
 import { nextLine, out, paragraphs } from '../style.ts';
 
 /** The commands about the project rather than a task. */
@@ -49,8 +49,7 @@ export function setUpCommands(session: Session): CommandDefinition[] {
       },
     },
     {
-      name: 'doctor',
-      summary: 'Check git, Node, each repo, the providers and the sandbox',
+      ...operation('doctor'),
       example: 'repoyoke doctor',
       run: async ({ project }) => doctorOutput(await project.doctor()),
     },

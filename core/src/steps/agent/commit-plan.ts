@@ -1,14 +1,17 @@
 import { join } from 'node:path';
 import { nulTerminated } from '../../git/paths.ts';
-import { updateRefs } from '../../git/refs.ts';
 import { applyToIndex, asAdditions } from '../../git/trees.ts';
 import type { OpenTask } from '../../task/open-task.ts';
 import { writeCommit, writeRecordBlobs } from '../../task/write-commit.ts';
+import { runGuards, throwIfBlocked } from '../check/guards.ts';
 
 /** Commits the plan on the project's branch, and nothing else that its worktree may hold. */
 export async function commitPlan(task: OpenTask): Promise<void> {
   const { record, project } = task;
   if (!record.records_folder || record.plan_committed || project.operation()) return;
+  // The guards would take this commit for the doing of a set-up that they have not passed yet.
+  if (record.unchecked_run) await runGuards(task);
+  if (record.unchecked_run) throwIfBlocked(task, record.findings);
   const tip = await project.tip();
   const blobs = await writeRecordBlobs(task, new Map([['plan.md', planText(task)]]));
   const planned = await project.snapshots.withFiles(tip.tree, blobs);
@@ -26,9 +29,7 @@ export async function commitPlan(task: OpenTask): Promise<void> {
     });
     if (project.snapshots.isSeededWith(tip.tree)) project.snapshots.adopt(planned);
     else await applyToIndex(project.git, join(project.gitDir, 'index'), asAdditions(blobs));
-    await updateRefs(project.git, [`update ${project.ref} ${commit} ${tip.commit}`], 'repoyoke: plan');
-    project.committed(tip, { commit, tree: planned.tree });
-    project.forgetFiles();
+    await project.advanceBranch(tip.commit, commit, 'plan');
   }
   record.plan_committed = true;
   task.save();

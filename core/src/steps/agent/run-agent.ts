@@ -1,24 +1,36 @@
 import { appendFileSync, closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { AgentFailure, AgentRun, Launch } from '../../contract/agent.ts';
+import type { AgentOptions } from '../../contract/project.ts';
 import { isRepoyokeError, RepoyokeError } from '../../errors.ts';
 import { findProgram } from '../../process/exec.ts';
 import type { Ending } from '../../process/supervise.ts';
 import { PROGRESS_LOG, type OpenTask } from '../../task/open-task.ts';
-import { confine, superviseInTask } from '../../task/run-in-task.ts';
+import { buildLaunch, chooseProvider, modelOf } from '../../task/provider.ts';
+import { hasPendingPrompt, missingPrompt, takeRequest } from '../../task/request.ts';
+import { probeConfinement, runInTask } from '../../task/run-in-task.ts';
+import { showGuardsRunning, throwIfBlocked } from '../check/guards.ts';
 import { AgentOutput } from './agent-output.ts';
 import { commitPlan } from './commit-plan.ts';
-import { showGuardsRunning, throwIfBlocked, watchNextRun } from '../check/guards.ts';
-import { composePrompt } from './prompt.ts';
-import { buildLaunch, chooseProvider, modelOf } from '../../task/provider.ts';
+import { composePrompt, troubleFor } from './prompt.ts';
 
 interface Failure {
   kind: AgentFailure;
   text: string;
   hint?: string;
+  /** What its confinement refused to the agent. */
+  refusals?: string[];
 }
 
-/** One agent run, and the guards after it, however it ended. */
+/** The `agent` command: one guarded run, and no more. */
+export async function runAgentOnce(task: OpenTask, options: AgentOptions & { interactive?: boolean }): Promise<void> {
+  if (options.prompt === undefined && !options.interactive && !hasPendingPrompt(task))
+    throw missingPrompt(`agent ${task.id}`);
+  takeRequest(task, options);
+  await runAgent(task, { interactive: options.interactive, trouble: troubleFor(task.record.setback) });
+}
+
+/** One agent run, and the guards after it, however it ended. `trouble` is what stopped the task, for the agent to mend. */
 export async function runAgent(
   task: OpenTask,
   { interactive = false, trouble }: { interactive?: boolean; trouble?: string } = {},
@@ -26,37 +38,35 @@ export async function runAgent(
   const { record } = task;
   task.throwIfInterrupted();
   const provider = (record.provider = await chooseProvider(task.runtime, record.provider));
-  record.step = 'agent';
-  const prompt = interactive ? '' : composePrompt(task, { hasSession: record.session?.provider === provider, trouble });
+  task.mark('agentStarted');
+  const prompt = interactive
+    ? ''
+    : await composePrompt(task, { hasSession: record.session?.provider === provider, trouble });
   const launch = await buildLaunch(task, provider, { prompt, interactive });
-  const confined = await getReady(task, provider, launch, interactive).catch(async (error: unknown) => {
-    // The provider may have files to clean up, and knows best how its CLI is installed.
-    const events = (await launch.finish?.(null).catch(() => [])) ?? [];
-    const hint = events.find((event) => event.type === 'failure')?.hint;
+  const runsBefore = record.agent_runs.length;
+  let failure: Failure | undefined;
+  try {
+    await refuseMissingProgram(task, provider, launch);
+    if (!launch.confined && !(await probeConfinement(task, interactive)).confined)
+      task.warn(`The agent (${provider}) is not confined: it can write wherever you can.`);
+    await commitPlan(task);
+    failure = await task.timed('agent', undefined, () => launchAgent(task, provider, launch, interactive), {
+      isGood: (failed) => !failed,
+    });
+  } catch (error) {
+    // If the agent never started, its provider may have files to clean up, and knows best how its CLI is installed.
+    const events = record.agent_runs.length === runsBefore ? await launch.finish?.(null).catch(() => []) : [];
+    const hint = events?.find((event) => event.type === 'failure')?.hint;
     if (hint && isRepoyokeError(error) && error.reason === 'missing') error.hints[0] = hint;
     throw error;
-  });
-  const failure = await task.timed('agent', undefined, () => launchAgent(task, provider, confined, interactive), {
-    isGood: (failed) => !failed,
-  });
+  }
   if (!failure) {
-    task.advance('check');
+    task.mark('agentFinished');
     task.prompts.write({ first: task.prompt, pending: null });
   }
   await showGuardsRunning(task);
-  throwIfBlocked(task, { ignoreTargets: failure !== undefined });
+  throwIfBlocked(task, failure ? record.findings : undefined);
   if (failure) throw agentError(task, provider, failure);
-}
-
-/** Returns the launch with any sandbox around it. */
-async function getReady(task: OpenTask, provider: string, launch: Launch, interactive: boolean): Promise<Launch> {
-  await refuseMissingProgram(task, provider, launch);
-  const { stateFolders } = launch;
-  const confined = await confine(task, launch, { purpose: 'agent', cwd: task.project.path, stateFolders, interactive });
-  if (!confined.confined) task.warn(`The agent (${provider}) is not confined: it can write wherever you can.`);
-  await commitPlan(task);
-  await watchNextRun(task);
-  return confined;
 }
 
 async function launchAgent(
@@ -86,7 +96,7 @@ async function launchAgent(
     log: task.logFile(`agent-${record.agent_runs.length + 1}`),
   };
   const continued = record.session?.id;
-  record.agent_runs.push(run);
+
   mkdirSync(dirname(run.log), { recursive: true });
   const progressLog = openSync(task.logFile(PROGRESS_LOG), 'a', 0o600);
   const output = new AgentOutput(task, run, launch, (text) => {
@@ -94,11 +104,15 @@ async function launchAgent(
     task.runtime.emit({ type: 'agent', task: task.id, text });
   });
   try {
-    const ending = await superviseInTask(task, launch, {
+    const { stateFolders, readable, hosts, login } = launch;
+    const ending = await runInTask(task, 'agent', {
+      command: launch,
+      access: { stateFolders, readable, hosts, login },
+      onStart: (confined) => void record.agent_runs.push(Object.assign(run, { confined })),
       cwd: task.project.path,
       input: launch.prompt,
       interactive,
-      timeoutMs: record.timeout_ms ?? undefined,
+
       log: run.log,
       onLine: (line, stream) => output.readLine(line, stream),
     });
@@ -108,11 +122,10 @@ async function launchAgent(
     if (failure?.kind === 'crash' && !run.final_message && record.session?.id === continued) record.session = null;
     run.exit_code = ending.exitCode;
     run.failure = failure ? { kind: failure.kind, message: failure.text } : null;
-    return failure;
+    return failure && { ...failure, refusals: ending.hints };
   } finally {
     run.duration_ms = Date.now() - Date.parse(run.started_at);
     closeSync(progressLog);
-    task.forget();
   }
 }
 
@@ -134,7 +147,7 @@ async function refuseMissingProgram(task: OpenTask, provider: string, { command,
   throw agentError(task, provider, { kind: 'missing', text });
 }
 
-function agentError({ id }: OpenTask, provider: string, { kind, text, hint }: Failure): RepoyokeError {
+function agentError({ id }: OpenTask, provider: string, { kind, text, hint, refusals = [] }: Failure): RepoyokeError {
   const explanations: Record<AgentFailure, [what: string, next: string]> = {
     missing: [
       'could not be started',
@@ -149,6 +162,6 @@ function agentError({ id }: OpenTask, provider: string, { kind, text, hint }: Fa
   const [what, next] = explanations[kind] ?? explanations.crash;
   return new RepoyokeError('agent', `The agent (${provider}) ${what}. ${text}`.trim(), {
     reason: kind,
-    hints: [hint ?? next, `repoyoke resume ${id}`],
+    hints: [...refusals, hint ?? next, `repoyoke resume ${id}`],
   });
 }

@@ -3,22 +3,15 @@ import type { Finding } from '../../contract/task.ts';
 import { RepoyokeError } from '../../errors.ts';
 import { diskPath, parentsOf } from '../../git/paths.ts';
 import { settingOf } from '../../git/settings.ts';
-import { Rescue } from '../../task/rescue.ts';
-import type { Runtime } from '../../project/create-runtime.ts';
 import { lstatIfPresent } from '../../support/files.ts';
 import { didYouMean, listSome, showCommand } from '../../support/text.ts';
+import { openFindings } from '../../task/lifecycle.ts';
 import type { OpenTask } from '../../task/open-task.ts';
-import { spelledAsChange, TARGETS } from '../../task/targets.ts';
+import { Rescue } from '../../task/rescue.ts';
+import { spelledAsChange } from '../../task/targets.ts';
+import { putBack } from '../../worktree/put-back.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 import { absentGuards, runGuards } from './guards.ts';
-import { putBack } from '../../worktree/put-back.ts';
-
-export function refuseInsideAgent({ env }: Runtime, action: Decision['action']): void {
-  if (env.REPOYOKE_TASK === undefined) return;
-  throw new RepoyokeError('refused', `Only a person can ${action} a finding, and REPOYOKE_TASK is set.`, {
-    hints: ['Run it from your own shell.'],
-  });
-}
 
 /** Accepts the findings as they were last reported: if the content has changed since, they open again. */
 export async function accept(task: OpenTask, ids: string[], reason: string | undefined): Promise<void> {
@@ -62,12 +55,12 @@ async function revertOne(
   finding: Finding,
   rescue: Rescue,
 ): Promise<string | undefined> {
-  if (finding.guard === TARGETS) return 'an untouched target has nothing to undo.';
+  if (task.record.objections.includes(finding)) return 'it is about no change, so it has nothing to undo.';
   if (finding.merged) return `it shows only once merged. Run repoyoke sync ${task.id} first.`;
   const { rawPath } = finding;
   const outcome = await task.hooks.revertFinding.promise({
-    task,
-    repo,
+    task: task.view,
+    repo: repo.view,
     finding,
     setAside: (path) => rescue.setAside(repo, path),
     keepCommit: (id) => rescue.pin(repo, [id]),
@@ -80,9 +73,9 @@ async function revertOne(
 }
 
 function chooseFindings({ id: task, record }: OpenTask, ids: string[]): Finding[] {
-  const open = [...new Set(record.findings.map(({ id }) => id))];
+  const open = [...new Set(openFindings(record).map(({ id }) => id))];
   return [...new Set(ids.map(spelledAsChange))].flatMap((id) => {
-    const findings = record.findings.filter((finding) => finding.id === id);
+    const findings = openFindings(record).filter((finding) => finding.id === id);
     if (findings.length === 0) {
       throw new RepoyokeError('usage', `${task} has no open finding ${id}.${didYouMean(id, open)}`, {
         hints: [...(open.length > 0 ? [`Open: ${listSome(open, 10)}.`] : []), `repoyoke check ${task}`],
@@ -128,5 +121,5 @@ async function recheck(task: OpenTask, settled: string[]): Promise<void> {
   const merged = record.findings.filter((finding) => finding.merged);
   if (absentGuards(task).length === 0) await runGuards(task);
   record.findings.push(...merged.filter((finding) => !record.findings.includes(finding)));
-  if (record.step !== 'agent') record.step = 'check';
+  task.mark('checkFellDue');
 }

@@ -1,12 +1,11 @@
-import type { Step } from '../../contract/report.ts';
 import { RepoyokeError } from '../../errors.ts';
 import { listSome } from '../../support/text.ts';
 import { describeChanges } from '../../task/changes.ts';
 import type { OpenTask } from '../../task/open-task.ts';
-import { commandFailure } from '../../task/run-in-task.ts';
+import { commandFailure } from '../../task/repo-command.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
-import { refuseOpenConflicts } from './open-conflicts.ts';
 import { showGuardsRunning, throwIfBlocked } from './guards.ts';
+import { refuseOpenConflicts } from './open-conflicts.ts';
 import { hasValidations, runValidations, validationKey } from './validate.ts';
 
 const MOST_VALIDATION_ROUNDS = 3;
@@ -15,7 +14,8 @@ const MOST_VALIDATION_ROUNDS = 3;
 export async function check(task: OpenTask): Promise<void> {
   await guard(task);
   if (hasValidations(task) && task.record.validated !== validationKey(task)) await validateUntilSettled(task);
-  task.advance(await stepAfterCheck(task));
+  const [uncommitted, toLand] = await Promise.all([task.eachRepo(isUncommitted), task.eachRepo(hasWorkToLand)]);
+  task.mark('checked', { uncommitted: uncommitted.includes(true), toLand: toLand.includes(true) });
 }
 
 /**
@@ -53,13 +53,13 @@ async function validateUntilSettled(task: OpenTask): Promise<void> {
   task.record.validated = validationKey(task);
 }
 
-/** The guards alone, and what must hold for any commit even when they are off. */
-export async function guard(task: OpenTask, options?: { ignoreTargets: boolean }): Promise<void> {
+/** The guards alone, and what must hold for any commit even when they are off. Only work that `isWhole` owes its targets. */
+export async function guard(task: OpenTask, { isWhole = true } = {}): Promise<void> {
   if (!task.guarded) {
-    if (task.record.step !== 'agent') task.record.step = 'check';
+    task.mark('checkFellDue');
     await showGuardsRunning(task);
   }
-  throwIfBlocked(task, options);
+  throwIfBlocked(task, isWhole ? undefined : task.record.findings);
   await task.eachRepo(refuseUnfinishedOperation);
   await refuseOpenConflicts(task);
 }
@@ -73,13 +73,6 @@ export async function hasWorkToLand(repo: Worktree): Promise<boolean> {
   const { landed } = repo.record;
   if (landed) return landed.tip !== (await repo.tip()).commit;
   return (await repo.changesBetween(repo.base, (await repo.snapshots.take()).tree)).length > 0;
-}
-
-async function stepAfterCheck(task: OpenTask): Promise<Step> {
-  const { record } = task;
-  if ((await task.eachRepo(isUncommitted)).includes(true)) return 'commit';
-  if ((await task.eachRepo(hasWorkToLand)).includes(true) || record.landing) return 'merge';
-  return record.repos.some(({ landed }) => landed) ? 'remove' : 'agent';
 }
 
 async function refuseUnfinishedOperation(repo: Worktree): Promise<void> {

@@ -6,10 +6,11 @@ import { displayPath, rawPathOf } from '../../git/paths.ts';
 import { trustIn } from '../../git/settings.ts';
 import type { CollectingCheck } from '../../plugins/hooks.ts';
 import { listSome, showCommand } from '../../support/text.ts';
-import { followBase } from '../../worktree/base.ts';
 import { changesStorage, changesToReport, describeChanges } from '../../task/changes.ts';
+import { hasLanded, openFindings } from '../../task/lifecycle.ts';
 import type { OpenTask } from '../../task/open-task.ts';
-import { checkTargets, TARGETS } from '../../task/targets.ts';
+import { checkTargets } from '../../task/targets.ts';
+import { followBase } from '../../worktree/base.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 import { putBackWhatHooksTook } from './unstash.ts';
 
@@ -19,15 +20,6 @@ export interface TreeToCheck {
   changes: CountedChange[];
   merged: boolean;
   stagedOnly: RawPath[];
-}
-
-/** Call it before an agent, a validation or a commit hook runs. */
-export async function watchNextRun(task: OpenTask): Promise<void> {
-  if (!task.record.unchecked_run) {
-    await task.eachRepo((repo) => task.hooks.captureBaseline.promise({ task, repo, moment: 'before-run' }));
-  }
-  task.record.unchecked_run = true;
-  task.save();
 }
 
 /** Runs every guard on every repo, and records the changes and the open findings. */
@@ -75,7 +67,8 @@ export async function runGuards(task: OpenTask): Promise<void> {
   });
   const changes = [...checked.slice(-1), ...checked.slice(0, -1)].flatMap((repo) => repo.changes);
   changesStorage(task.runtime.store, task.id).write(changes);
-  record.findings = [...checked.flatMap(({ findings }) => findings), ...stillOpen(task, checkTargets(record, changes))];
+  record.findings = checked.flatMap(({ findings }) => findings);
+  record.objections = stillOpen(task, checkTargets(record, changes));
   record.unchecked_run = false;
   task.guarded = true;
   task.save();
@@ -87,7 +80,9 @@ export function absentGuards({ record }: OpenTask): string[] {
 
 /** `runGuards`, as a step that people see. */
 export function showGuardsRunning(task: OpenTask): Promise<void> {
-  return task.timed('check', undefined, () => runGuards(task), { isGood: () => task.record.findings.length === 0 });
+  return task.timed('check', undefined, () => runGuards(task), {
+    isGood: () => openFindings(task.record).length === 0,
+  });
 }
 
 /** The open findings of one phase: `state`, or `tree` when a tree is given. */
@@ -100,8 +95,8 @@ export async function askGuards(task: OpenTask, repo: Worktree, subject?: TreeTo
 
   let isOver = false;
   const check: CollectingCheck = {
-    task,
-    repo,
+    task: task.view,
+    repo: repo.view,
     phase: subject ? 'tree' : 'state',
     afterRun: task.record.unchecked_run,
     from: subject?.from ?? repo.base,
@@ -123,10 +118,8 @@ export async function askGuards(task: OpenTask, repo: Worktree, subject?: TreeTo
   return stillOpen(task, [...found.values()]);
 }
 
-/** `ignoreTargets` is for `sync`, which may run half-way through the work. */
-export function throwIfBlocked(task: OpenTask, { ignoreTargets = false } = {}): void {
+export function throwIfBlocked(task: OpenTask, findings = openFindings(task.record)): void {
   const { id } = task;
-  const findings = task.record.findings.filter(({ guard }) => !ignoreTargets || guard !== TARGETS);
   const [first] = findings;
   if (!first) return;
   const ids = [...new Set(findings.map((finding) => finding.id))];
@@ -136,10 +129,10 @@ export function throwIfBlocked(task: OpenTask, { ignoreTargets = false } = {}): 
   const hints =
     first.kind === 'crash'
       ? [resume]
-      : first.guard === TARGETS
+      : task.record.findings.length === 0
         ? [resume, settle('accept')]
         : [settle('accept'), settle('revert'), resume];
-  const landed = task.record.repos.some((repo) => repo.landed) ? 'Nothing more has landed' : 'Nothing has landed';
+  const landed = hasLanded(task.record) ? 'Nothing more has landed' : 'Nothing has landed';
   const message = `${id} is blocked by ${listSome(ids)}. ${landed}, and every worktree is as it was.`;
   throw new RepoyokeError('blocked', message, { hints });
 }

@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { CommandRun } from '../../contract/report.ts';
 import type { OpenTask } from '../../task/open-task.ts';
-import { runAsStep } from '../../task/run-in-task.ts';
-import { watchNextRun } from './guards.ts';
+import { runAsStep } from '../../task/repo-command.ts';
 import { refreshSetup, refuseStaleSubmodules } from '../prepare/refresh.ts';
 
 export function hasValidations(task: OpenTask): boolean {
@@ -20,19 +19,16 @@ export async function runValidations(task: OpenTask): Promise<CommandRun[]> {
   const { record } = task;
   Object.assign(record, { validations: [], validated: null });
   await task.eachRepo((repo) => refuseStaleSubmodules(task, repo));
-  await watchNextRun(task);
-  try {
-    for (const repo of task.repos) await refreshSetup(task, repo);
-    for (const repo of task.repos) {
-      for (const [position, spec] of repo.validate.entries()) {
-        const log = task.logFile(`validate-${repo.name}-${position + 1}`);
-        const run = await runAsStep(task, repo, 'validate', { spec, log, confineAs: 'validation' });
-        record.validations.push(run);
-        if (!run.passed) break;
-      }
+
+  for (const repo of task.repos) await refreshSetup(task, repo);
+  for (const repo of task.repos) {
+    for (const [position, spec] of repo.validate.entries()) {
+      const log = task.logFile(`validate-${repo.name}-${position + 1}`);
+      const run = await runAsStep(task, repo, 'validation', { spec, log });
+      record.validations.push(run);
+      if (!run.passed) break;
     }
-  } finally {
-    task.forget();
   }
+
   return record.validations.filter(({ passed }) => !passed);
 }

@@ -5,10 +5,11 @@ import { settingOf } from '../../git/settings.ts';
 import { absolutePathOf } from '../../process/environment.ts';
 import { readIfPresent } from '../../support/files.ts';
 import type { OpenTask } from '../../task/open-task.ts';
-import { commandFailure, runAsStep } from '../../task/run-in-task.ts';
-import type { Worktree } from '../../worktree/worktree.ts';
-import { runGuards, watchNextRun } from '../check/guards.ts';
+import { commandFailure, runAsStep } from '../../task/repo-command.ts';
+import { makeTempFolder } from '../../task/temp-folders.ts';
 import { withTrailer } from '../../task/write-commit.ts';
+import type { Worktree } from '../../worktree/worktree.ts';
+import { runGuards } from '../check/guards.ts';
 
 const HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg'];
 
@@ -42,17 +43,16 @@ export async function runCommitHooks(task: OpenTask, repo: Worktree, message: st
   repo.snapshots.adopt(snapshot);
   const file = join(repo.gitDir, 'COMMIT_EDITMSG');
   writeFileSync(file, withTrailer(task, message));
-  const out = task.makeTempFolder();
+  const out = makeTempFolder(task);
   repo.record.before_hooks = snapshot.tree;
-  await watchNextRun(task);
-  const run = await runAsStep(task, repo, 'hooks', {
+  task.save();
+  const run = await runAsStep(task, repo, 'hook', {
     spec: ['sh', '-c', RUN_HOOKS, 'sh', folder, file, repo.operation() === 'merge' ? 'merge' : 'message', out],
     shown: present.join(', '),
     env: { GIT_EDITOR: ':', PATH: absolutePathOf(task.env) },
     log: task.logFile(`hooks-${repo.name}`),
-    confineAs: 'hook',
-    stateFolders: [out],
-  }).finally(() => task.forget());
+    access: { stateFolders: [out] },
+  });
   if (existsSync(join(out, 'tidy'))) delete repo.record.before_hooks;
   if (run.passed) return readFileSync(join(out, 'message'), 'utf8');
 

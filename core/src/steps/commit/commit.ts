@@ -1,14 +1,21 @@
 import { mergeHeadsIn } from '../../git/git-folders.ts';
 import { displayPath } from '../../git/paths.ts';
-import { updateRefs } from '../../git/refs.ts';
-import { Rescue } from '../../task/rescue.ts';
 import { listSome, showCommand } from '../../support/text.ts';
-import { followBase } from '../../worktree/base.ts';
 import type { OpenTask } from '../../task/open-task.ts';
+import { checkRequest, forgetRequest, rememberRequest } from '../../task/request.ts';
+import { Rescue } from '../../task/rescue.ts';
+import { taskMessage, writeCommit } from '../../task/write-commit.ts';
+import { followBase } from '../../worktree/base.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 import { check, hasWorkToLand, isUncommitted } from '../check/check.ts';
 import { runCommitHooks } from './commit-hooks.ts';
-import { taskMessage, writeCommit } from '../../task/write-commit.ts';
+
+/** The `commit` command. */
+export async function commitByHand(task: OpenTask, options: { message?: string }): Promise<void> {
+  rememberRequest(task, checkRequest(task.runtime, options, []));
+  await commit(task);
+  forgetRequest(task);
+}
 
 /** Commits every changed repo. `verify` runs first, and again if a commit hook has run. */
 export async function commit(task: OpenTask, verify: (task: OpenTask) => Promise<void> = check): Promise<void> {
@@ -56,8 +63,7 @@ async function commitSnapshot(task: OpenTask, repo: Worktree, message = messageF
   const made = await writeCommit(task, repo, { tree: snapshot.tree, parents: [tip.commit, ...merging], message });
   // The index goes first: a crash after it leaves staged changes, which is nothing unusual.
   repo.snapshots.adopt(snapshot);
-  await updateRefs(repo.git, [`update ${repo.ref} ${made} ${tip.commit}`], 'repoyoke: commit');
-  repo.committed(tip, { commit: made, tree: snapshot.tree });
+  await repo.advanceBranch(tip.commit, made, 'commit');
   if (merging.length === 0) return;
   await repo.git.bytes(['merge', '--quit']);
   await followBase(repo);

@@ -21,21 +21,18 @@ function journalFile(task: OpenTask): string {
 }
 
 export function writeJournal(task: OpenTask, moves: Move[]): void {
-  task.record.landing = true;
-  task.save();
+  task.mark('landingStarted');
   writeStored(journalFile(task), { moves }, { durable: true });
 }
 
 export function closeJournal(task: OpenTask): void {
-  task.record.landing = false;
-  task.save();
+  task.mark('landingFinished');
   removeFile(journalFile(task));
 }
 
 export function markLanded(task: OpenTask, { repo: name, branch, from, to, tip, since }: Move): void {
   const repo = task.repos.find((candidate) => candidate.name === name)!;
-  repo.record.landed = { commit: to, onto: from, tip: branch === repo.branch ? to : tip, since };
-  task.save();
+  task.mark('repoLanded', repo.record, { commit: to, onto: from, tip: branch === repo.branch ? to : tip, since });
 }
 
 /** Asks git which of the journal's moves happened, whatever the record says. Returns the others. */

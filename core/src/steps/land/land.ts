@@ -4,11 +4,12 @@ import { asRepoyokeError, RepoyokeError } from '../../errors.ts';
 import { gitFolderOf, peekRef } from '../../git/git-folders.ts';
 import { branchRef, contains, updateRefs } from '../../git/refs.ts';
 import { withLock } from '../../process/lock.ts';
-import { check, isUncommitted } from '../check/check.ts';
-import { commit } from '../commit/commit.ts';
-import { hasValidations } from '../check/validate.ts';
 import { mapConcurrently } from '../../support/concurrency.ts';
 import type { OpenTask } from '../../task/open-task.ts';
+import { forgetRequest } from '../../task/request.ts';
+import { check, isUncommitted } from '../check/check.ts';
+import { hasValidations } from '../check/validate.ts';
+import { commit } from '../commit/commit.ts';
 import { buildMoves } from './build-moves.ts';
 import { fastForward, gitIn, refuseIfInTheWay } from './destination.ts';
 import { closeJournal, markLanded, reconcile, writeJournal, type Move } from './journal.ts';
@@ -17,6 +18,13 @@ import { takeIn } from './sync.ts';
 
 /** Other repoyokes wait their turn, so only a person or another tool can move a branch under a landing. */
 const MOST_ATTEMPTS = 5;
+
+/** The `merge` command. */
+export async function landByHand(task: OpenTask, { dryRun = false }): Promise<{ plan: LandingPlan[] }> {
+  const plan = await land(task, { dryRun });
+  if (!dryRun) forgetRequest(task);
+  return { plan };
+}
 
 /** The one landing: every repo is checked and every commit built before the first branch moves. */
 export async function land(task: OpenTask, { dryRun = false } = {}): Promise<LandingPlan[]> {
@@ -40,6 +48,7 @@ export async function checkCommitted(task: OpenTask): Promise<void> {
 }
 
 async function rehearse(task: OpenTask): Promise<LandingPlan[]> {
+  task.isRehearsal = true;
   const plans = await planLanding(task);
   await guardMergedTrees(task, plans);
   await mapConcurrently(
@@ -82,7 +91,7 @@ async function landWithRetries(task: OpenTask): Promise<LandingPlan[]> {
       throw error;
     }
     closeJournal(task);
-    task.advance('remove');
+
     return described;
   }
 }
@@ -102,7 +111,7 @@ async function moveBranch(
   if (before.ref !== ref || before.commit !== from)
     throw new RepoyokeError('refused', `${repo.name}: ${checkout} changed while landing.`);
   await fastForward(git, branch, to);
-  if (checkout === repo.path) repo.forget();
+
   if (peekRef(repo.commonDir, ref) !== to && !(await contains(git, ref, to)))
     throw new RepoyokeError('refused', `${repo.name}: ${checkout} switched branches while landing.`);
 }

@@ -2,16 +2,17 @@ import type { LandingPlan } from '../../contract/project.ts';
 import { RepoyokeError } from '../../errors.ts';
 import { displayPath } from '../../git/paths.ts';
 import { contains, mergeTrees, type Tip } from '../../git/refs.ts';
-import { hasWorkToLand } from '../check/check.ts';
-import { askGuards, throwIfBlocked } from '../check/guards.ts';
 import { mapConcurrently } from '../../support/concurrency.ts';
 import { listSome } from '../../support/text.ts';
-import { refuseIfRewritten } from '../../worktree/base.ts';
-import type { OpenTask } from '../../task/open-task.ts';
-import { readDestination, type Destination } from './destination.ts';
 import { isDelivered, lastLandedTip, refuseIfLandedWasRewritten, withSquashAsParent } from '../../task/delivered.ts';
+import { hasLanded } from '../../task/lifecycle.ts';
+import type { OpenTask } from '../../task/open-task.ts';
+import { refuseIfRewritten } from '../../worktree/base.ts';
+import { hasWorkToLand } from '../check/check.ts';
+import { askGuards, throwIfBlocked } from '../check/guards.ts';
+import { readDestination, type Destination } from './destination.ts';
 
-/** What one repo would get. Working it out changes nothing. */
+/** What one repo would get. Working it out moves no branch and writes no file. */
 export interface RepoPlan extends Destination {
   tip: Tip;
   action: LandingPlan['action'];
@@ -24,10 +25,10 @@ export interface RepoPlan extends Destination {
 
 export async function planLanding(task: OpenTask): Promise<RepoPlan[]> {
   const destinations = await task.eachRepo(readDestination);
-  const due = await mapConcurrently(destinations, isDue);
+  const due = await mapConcurrently(destinations, (destination) => isDue(task, destination));
   // The project takes the plan and the result even when all the work is in products.
   const { project, record } = task;
-  const delivering = due.includes(true) || record.repos.some(({ landed }) => landed);
+  const delivering = due.includes(true) || hasLanded(record);
   if (record.records_folder && delivering && (due.includes(true) || !project.record.landed)) due[due.length - 1] = true;
 
   const plans = await mapConcurrently(destinations, (destination) =>
@@ -62,11 +63,10 @@ export async function describePlan({ repo, action, commit, tree }: RepoPlan): Pr
   return { repo: repo.name, integration_branch: repo.integrationBranch, action, files };
 }
 
-async function isDue({ repo, commit }: Destination): Promise<boolean> {
+async function isDue(task: OpenTask, { repo, commit }: Destination): Promise<boolean> {
   const tip = await repo.tip();
   if (repo.integration === 'branch') return hasWorkToLand(repo);
-  // The user may have taken a landing back out.
-  if (!(await lastLandedTip(repo, commit))) repo.record.landed = null;
+  if (repo.record.landed && !(await lastLandedTip(repo, commit))) task.mark('landingTakenBack', repo.record);
   return !(await isDelivered(repo, tip, commit));
 }
 

@@ -28,10 +28,10 @@ interface Incoming {
 /** Commits pending work, then merges each integration branch into the task's. */
 export async function sync(task: OpenTask): Promise<void> {
   await reconcile(task);
-  await commit(task, () => guard(task, { ignoreTargets: true }));
+  await commit(task, () => guard(task, { isWhole: false }));
   await takeIn(task, task.repos);
   await runGuards(task);
-  task.advance(task.record.step === 'agent' ? 'agent' : 'check');
+  task.mark('synced');
 }
 
 /** The worktrees must hold nothing uncommitted. Conflicts stay in them, as a merge that is under way. */
@@ -39,11 +39,7 @@ export async function takeIn(task: OpenTask, repos: readonly Worktree[]): Promis
   const incoming = (await mapConcurrently(repos, (repo) => prepareMerge(task, repo))).filter(
     (item) => item !== undefined,
   );
-  try {
-    await mapConcurrently(incoming, (item) => task.timed('sync', item.repo, () => merge(task, item)));
-  } finally {
-    task.forget();
-  }
+  await mapConcurrently(incoming, (item) => task.timed('sync', item.repo, () => merge(task, item)));
   await mapConcurrently(incoming, ({ repo }) => followBase(repo));
 
   const conflicts = incoming.flatMap(
@@ -51,7 +47,7 @@ export async function takeIn(task: OpenTask, repos: readonly Worktree[]): Promis
   );
   if (incoming.every(({ merged }) => merged?.clean ?? true)) return;
   await runGuards(task);
-  task.record.step = 'check';
+  task.mark('conflictsTakenIn');
   throw new RepoyokeError(
     'conflict',
     `The merge has conflicts in ${listSome(conflicts, 20)}. They are in the task's worktrees only.`,
@@ -67,12 +63,11 @@ export async function takeIn(task: OpenTask, repos: readonly Worktree[]): Promis
 
 async function prepareMerge(task: OpenTask, repo: Worktree): Promise<Incoming | undefined> {
   const target = await readIntegrationTip(repo);
-  // A person may have committed while the landing waited its turn.
-  repo.forgetHead();
+
   const tip = await repo.tip();
   // A repo that has landed has nothing left to merge, and keeps its record of what it changed.
-  const hasLanded = repo.integration !== 'branch' && repo.record.landed?.tip === tip.commit;
-  if (target === repo.base || hasLanded) return undefined;
+  const isDelivered = repo.integration !== 'branch' && repo.record.landed?.tip === tip.commit;
+  if (target === repo.base || isDelivered) return undefined;
   const hasOwnCommits = tip.commit !== repo.base;
   if (hasOwnCommits) await refuseIfRewritten(task.id, repo, target);
   if (await lastLandedTip(repo, target)) await refuseIfLandedWasRewritten(task.id, repo, tip);

@@ -1,19 +1,15 @@
-import { existsSync, statSync, utimesSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { FolderStamp } from '../../contract/git.ts';
-import { stampCheckout } from '../../git/folder-stamps.ts';
 import { listTree } from '../../git/listing.ts';
 import { updateRefs } from '../../git/refs.ts';
-import { hasOwnFilters } from '../../git/settings.ts';
 import { addWorktree, forgetWorktree } from '../../git/worktrees.ts';
-import { strayCommits } from '../remove/loss-check.ts';
-import { Rescue } from '../../task/rescue.ts';
-import { submodulesWithOwnCommits } from '../../worktree/submodule-work.ts';
 import { trash } from '../../store/trash.ts';
 import { copyTree, movePath } from '../../support/files.ts';
 import type { OpenTask } from '../../task/open-task.ts';
+import { Rescue } from '../../task/rescue.ts';
+import { strayCommits } from '../../worktree/stray-commits.ts';
+import { submodulesWithOwnCommits } from '../../worktree/submodule-work.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
-import type { PlannedRepo } from './plan-repos.ts';
 
 /** Registers an empty worktree on the task's branch, which `startAt` creates. */
 export async function registerWorktree(task: OpenTask, repo: Worktree, startAt?: string): Promise<void> {
@@ -31,45 +27,27 @@ export async function checkOut(repo: Worktree): Promise<void> {
   await repo.git.bytes(['read-tree', '--reset', '-u', '--no-recurse-submodules', 'HEAD']);
 }
 
-/** Without a plan from this command, an earlier attempt may have left something, or the folder was deleted by hand. */
-export async function createWorktree(task: OpenTask, repo: Worktree, plan: PlannedRepo | undefined): Promise<void> {
-  if (!plan) await clearAway(task, repo);
-  if (!plan && repo.afterSetup.read()) repo.afterSetup.write({ changes: {}, untracked: {} });
-  const existing = plan ? undefined : await repo.readBranch(repo.ref);
+/** Unless the repo `isNew` to the task, an earlier attempt may have left something, or the folder was deleted by hand. */
+export async function createWorktree(task: OpenTask, repo: Worktree, isNew: boolean): Promise<void> {
+  if (!isNew) await clearAway(task, repo);
+  if (!isNew && repo.afterSetup.read()) repo.afterSetup.write({ changes: {}, untracked: {} });
+  if (isNew) repo.history.learn({ commit: repo.base, tree: repo.record.tree! });
+  const existing = isNew ? undefined : await repo.readBranch(repo.ref);
   await registerWorktree(task, repo, existing ? undefined : repo.base);
-  if (plan) repo.movedTo({ commit: repo.base, tree: repo.record.tree! });
-  if (plan?.configHoldsInWorktree()) repo.hasConfig(plan.config);
 
-  await fill(task, repo);
-  repo.record.stage = 'created';
-  task.save();
-}
-
-async function fill(task: OpenTask, repo: Worktree): Promise<void> {
   const { commit, tree } = await repo.tip();
-  const files = await listTree(repo.git, tree);
-  const emptyAt = changeTime(repo.path);
-  let stamps: FolderStamp[] | undefined;
-  const stampFolders = (): FolderStamp[] => (stamps ??= stampCheckout(repo.path, files));
-
   // Plugins fill a worktree from its base, so one that has commits of its own is checked out plainly.
-  const filled = commit === repo.base && (await task.hooks.createWorktree.promise({ task, repo, files, stampFolders }));
+  const filled =
+    commit === repo.base &&
+    (await task.hooks.createWorktree.promise({
+      task: task.view,
+      repo: repo.view,
+      files: await listTree(repo.git, tree),
+    }));
   if (!filled) await checkOut(repo);
   repo.snapshots.adopt({ tree, index: join(repo.gitDir, 'index') });
-  repo.forgetFiles();
-  repo.snapshots.learn(tree, files);
-
-  // A filter, or a tap that does not vouch for its work, may have left files of its own.
-  const isClean = (!filled || stamps !== undefined) && !hasOwnFilters(await repo.gitConfig());
-  const foldersKeepTime = changeTime(repo.path) > emptyAt;
-  if (!isClean || !foldersKeepTime) return;
-  // Touching the folder reads the clock of its own file system.
-  utimesSync(repo.path, new Date(), new Date());
-  repo.checkedOut({ files, stampedAt: changeTime(repo.path), stamps: stampFolders() });
-}
-
-function changeTime(path: string): number {
-  return statSync(path).ctimeMs;
+  repo.record.stage = 'created';
+  task.save();
 }
 
 /** Undoes a `createWorktree` of this command, which nobody can have worked in yet. */

@@ -1,51 +1,27 @@
 import { join } from 'node:path';
-import type { Config, RepoConfig } from '../../contract/config.ts';
-import type { GitConfigEntry } from '../../contract/git.ts';
+import type { RepoConfig } from '../../contract/config.ts';
 import { RepoyokeError } from '../../errors.ts';
-import { listCheckouts, registrationOf, withWorktreeList } from '../../git/worktrees.ts';
 import { branchRef } from '../../git/refs.ts';
-import { isOn, trustIn, variesByWorktree } from '../../git/settings.ts';
-import type { RepoRecord } from '../../store/record.ts';
+import { isOn, trustIn } from '../../git/settings.ts';
+import { listCheckouts, registrationOf, withWorktreeList } from '../../git/worktrees.ts';
+import { withRepoDefaults, type RepoRecord } from '../../store/record.ts';
 import { mapConcurrently } from '../../support/concurrency.ts';
-import { listFolder, lstatIfPresent, statSignature } from '../../support/files.ts';
-import { didYouMean } from '../../support/text.ts';
+import { listFolder, lstatIfPresent } from '../../support/files.ts';
 import type { OpenTask } from '../../task/open-task.ts';
-import { BRANCH_PREFIX } from '../../worktree/worktree.ts';
 import { checkWorkable, inspectRepo, type InspectedRepo } from '../../worktree/source-repo.ts';
-
-export interface PlannedRepo {
-  record: RepoRecord;
-  /** As git reads it in the user's checkout. */
-  config: GitConfigEntry[];
-  configHoldsInWorktree(): boolean;
-}
-
-/** The declared products with these names, in declared order; all of them for null. */
-export function chooseProducts(config: Config, names: readonly string[] | null): RepoConfig[] {
-  const declared = config.repos.map(({ name }) => name);
-  const unknown = names?.find((name) => !declared.includes(name) && name !== config.project.name);
-  if (unknown !== undefined) {
-    throw new RepoyokeError('usage', `The config has no repo "${unknown}".${didYouMean(unknown, declared)}`, {
-      hints: [
-        declared.length > 0 ? `Its repos are ${declared.join(', ')}.` : 'List product repos under repos in the config.',
-      ],
-    });
-  }
-  return config.repos.filter(({ name }) => names?.includes(name) ?? true);
-}
+import { BRANCH_PREFIX } from '../../worktree/worktree.ts';
 
 /** Checks that every one of these repos can get a worktree, and says what each would be. It changes nothing. */
-export async function planRepos(task: OpenTask, configs: RepoConfig[]): Promise<PlannedRepo[]> {
-  const planned = await mapConcurrently(configs, async (config): Promise<PlannedRepo> => {
+export async function planRepos(task: OpenTask, configs: RepoConfig[]): Promise<RepoRecord[]> {
+  const planned = await mapConcurrently(configs, async (config): Promise<RepoRecord> => {
     const repo = await inspectRepo(task.runtime, config);
-    const configSignature = (): string => statSignature(join(repo.commonDir, 'config'));
-    const signature = configSignature();
+
     const gitConfig = await checkWorkable(task.runtime, repo);
     const path = task.record.flat ? task.folder : join(task.folder, repo.name);
     refuseTakenFolder(task, repo, path);
     await refuseTakenBranch(repo, BRANCH_PREFIX + task.id);
     const start = task.startFrom?.get(repo.name) ?? { commit: repo.tip, tree: repo.tree };
-    const record: RepoRecord = {
+    return withRepoDefaults({
       name: repo.name,
       path,
       source: repo.source,
@@ -66,12 +42,9 @@ export async function planRepos(task: OpenTask, configs: RepoConfig[]): Promise<
       },
       trust: trustIn(gitConfig),
       tree: start.tree,
-      landed: null,
-    };
-    const configHoldsInWorktree = (): boolean => !variesByWorktree(gitConfig) && configSignature() === signature;
-    return { record, config: gitConfig, configHoldsInWorktree };
+    });
   });
-  refuseSameRepoTwice([...task.record.repos, ...planned.map(({ record }) => record)]);
+  refuseSameRepoTwice([...task.record.repos, ...planned]);
   return planned;
 }
 

@@ -1,12 +1,15 @@
+import { chooseProducts } from '../../config/resolve.ts';
 import type { RepoConfig } from '../../contract/config.ts';
 import { isRepoyokeError, RepoyokeError } from '../../errors.ts';
 import { claimPorts } from '../../store/ports.ts';
+import type { RepoRecord } from '../../store/record.ts';
 import { mapConcurrently } from '../../support/concurrency.ts';
 import { removeIfEmpty } from '../../support/files.ts';
+import { transitions } from '../../task/lifecycle.ts';
 import type { OpenTask } from '../../task/open-task.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 import { createWorktree, undoWorktree } from './create-worktree.ts';
-import { chooseProducts, planRepos, type PlannedRepo } from './plan-repos.ts';
+import { planRepos } from './plan-repos.ts';
 import { setUp } from './set-up.ts';
 
 /** Worktrees in every repo or in none, then set-up. It does only what is still missing. */
@@ -15,7 +18,7 @@ export async function prepare(task: OpenTask): Promise<void> {
   const plans = task.repos.length === 0 ? await planTask(task) : [];
   record.port ??= await claimPorts(runtime.store, task.id);
   await complete(task, plans);
-  if (record.step === 'prepare') task.advance('agent');
+  task.mark('prepared');
 }
 
 /** Gives the task a declared repo that it was started without. */
@@ -30,26 +33,24 @@ export async function addRepo(task: OpenTask, name: string): Promise<void> {
   const added = configs.length > 0 ? await planRepos(task, configs) : [];
   const position = ({ name: other }: Pick<RepoConfig, 'name'>): number =>
     runtime.config.repos.findIndex((repo) => repo.name === other);
-  const products = [...record.repos.slice(0, -1), ...added.map((plan) => plan.record)].sort(
-    (a, b) => position(a) - position(b),
-  );
+  const products = [...record.repos.slice(0, -1), ...added].sort((a, b) => position(a) - position(b));
   task.setRepos([...products, task.project.record]);
   record.products = products.map((repo) => repo.name);
   task.save();
   await complete(task, added);
 }
 
-async function planTask(task: OpenTask): Promise<PlannedRepo[]> {
+async function planTask(task: OpenTask): Promise<RepoRecord[]> {
   const { config } = task.runtime;
   try {
     const plans = await planRepos(task, [...chooseProducts(config, task.record.products), config.project]);
-    task.setRepos(plans.map(({ record }) => record));
+    task.setRepos(plans);
     task.save();
     return plans;
   } catch (error) {
     // After a refusal there is nothing to resume, so no task is left behind.
     if (isRepoyokeError(error) && error.kind !== 'unexpected') {
-      task.record.step = null;
+      transitions.withdrawn(task.record);
       task.runtime.store.withdraw(task.id);
     }
     throw error;
@@ -57,17 +58,17 @@ async function planTask(task: OpenTask): Promise<PlannedRepo[]> {
 }
 
 /** `plans` are of the repos that this command has just planned, so that nothing of them can exist yet. */
-async function complete(task: OpenTask, plans: readonly PlannedRepo[]): Promise<void> {
-  const planOf = (repo: Worktree): PlannedRepo | undefined => plans.find(({ record }) => record === repo.record);
+async function complete(task: OpenTask, plans: readonly RepoRecord[]): Promise<void> {
+  const isNew = (repo: Worktree): boolean => plans.includes(repo.record);
   const missing = task.repos.filter((repo) => repo.record.stage === 'planned' || !repo.isPresent());
   for (const repo of missing) repo.record.stage = 'planned';
   try {
     await mapConcurrently(missing, (repo) =>
-      task.timed('worktree', repo, () => createWorktree(task, repo, planOf(repo))),
+      task.timed('worktree', repo, () => createWorktree(task, repo, isNew(repo))),
     );
   } catch (error) {
     // What cannot be undone now is on record, and the next attempt clears it away.
-    await mapConcurrently(task.repos.filter(planOf), (repo) => undoWorktree(task, repo)).catch(() => {});
+    await mapConcurrently(task.repos.filter(isNew), (repo) => undoWorktree(task, repo)).catch(() => {});
     removeIfEmpty(task.folder);
     throw error;
   }

@@ -9,7 +9,7 @@ import { hasCommit, readHead } from '../../git/refs.ts';
 import { SUBMODULE_MODE } from '../../git/trees.ts';
 import { showCommand } from '../../support/text.ts';
 import type { OpenTask } from '../../task/open-task.ts';
-import { runAsStep } from '../../task/run-in-task.ts';
+import { runAsStep } from '../../task/repo-command.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 import { noteChanges, noteFreshStart, noteUntracked } from './setup-output.ts';
 
@@ -41,8 +41,10 @@ export async function refreshSetup(task: OpenTask, repo: Worktree): Promise<void
     ? (await repo.history.diff(earlier, repo.base)).map(({ rawPath }) => rawPath)
     : [...(await repo.snapshots.tracked()).paths()];
   await task.hooks.refreshWorktree.promise({
-    task,
-    repo,
+    task: task.view,
+    repo: repo.view,
+    checkout: repo.checkout,
+    site: task.site,
     changed: changed.map(displayPath),
     run: (spec, options) => runAsSetup(task, repo, spec, options?.env),
   });
@@ -56,10 +58,10 @@ export async function refreshSetup(task: OpenTask, repo: Worktree): Promise<void
 async function runAsSetup(task: OpenTask, repo: Worktree, spec: CommandSpec, env?: Environment): Promise<void> {
   await noteFreshStart(repo);
   const log = task.logFile(`refresh-${repo.name}`);
-  const run = await runAsStep(task, repo, 'setup', { spec, log, env, confineAs: 'setup' }).finally(() => repo.forget());
+  const run = await runAsStep(task, repo, 'setup', { spec, log, env });
   task.record.setup.push(run);
   await noteUntracked(repo);
-  await noteChanges(task, repo, true);
+  await noteChanges(task, repo);
   if (!run.passed) warnOfFailedSetup(task, repo, run);
 }
 

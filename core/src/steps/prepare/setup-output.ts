@@ -9,9 +9,7 @@ import type { AfterSetup, Worktree } from '../../worktree/worktree.ts';
 
 /** After a kill the start is still on record, so what that attempt wrote counts as set-up's too. */
 export async function noteStart(repo: Worktree): Promise<void> {
-  const known = repo.afterSetup.read();
-  if (known?.start) return repo.afterSetup.write({ ...known, start: { ...known.start, killed: true } });
-  await noteFreshStart(repo);
+  if (!repo.afterSetup.read()?.start) await noteFreshStart(repo);
 }
 
 /** For a worktree that may have been worked in since any such kill. */
@@ -19,7 +17,7 @@ export async function noteFreshStart(repo: Worktree): Promise<void> {
   const known = repo.afterSetup.read();
   const tree = known ? (await repo.snapshots.take()).tree : (await repo.tip()).tree;
   const untracked = known ? await untrackedSignatures(repo) : {};
-  repo.afterSetup.write({ changes: {}, untracked: {}, ...known, start: { tree, untracked, killed: false } });
+  repo.afterSetup.write({ changes: {}, untracked: {}, ...known, start: { tree, untracked } });
 }
 
 export async function noteUntracked(repo: Worktree): Promise<void> {
@@ -31,23 +29,22 @@ export async function noteUntracked(repo: Worktree): Promise<void> {
   repo.afterSetup.write(known);
 }
 
-export async function noteChanges(task: OpenTask, repo: Worktree, mayHaveChanged: boolean): Promise<void> {
+export async function noteChanges(task: OpenTask, repo: Worktree): Promise<void> {
   const { start, ...known } = started(repo);
-  if (mayHaveChanged || start.killed) {
-    const work = new Set(
-      (await diffTrees(repo.git, (await repo.head()).tree!, start.tree)).map(({ rawPath }) => rawPath),
-    );
-    const changes = (await diffTrees(repo.git, start.tree, (await repo.snapshots.take()).tree)).filter(
-      ({ rawPath }) => !work.has(rawPath),
-    );
-    for (const { rawPath, after } of changes) known.changes[rawPath] = after;
-    const labels = changes.map(({ rawPath }) => repo.label(displayPath(rawPath)));
-    if (labels.length > 0)
-      task.warn(`Set-up changed ${listSome(labels)}. That is not committed unless it is edited further.`);
-    task.record.setup_changes = [...new Set([...task.record.setup_changes, ...labels])].sort();
-    if (changes.length > 0) repo.snapshots.forget();
-  }
+
+  const work = new Set(
+    (await diffTrees(repo.git, (await repo.head()).tree!, start.tree)).map(({ rawPath }) => rawPath),
+  );
+  const changes = (await diffTrees(repo.git, start.tree, (await repo.snapshots.take()).tree)).filter(
+    ({ rawPath }) => !work.has(rawPath),
+  );
+  for (const { rawPath, after } of changes) known.changes[rawPath] = after;
+  const labels = changes.map(({ rawPath }) => repo.label(displayPath(rawPath)));
+  if (labels.length > 0)
+    task.warn(`Set-up changed ${listSome(labels)}. That is not committed unless it is edited further.`);
+  task.record.setup_changes = [...new Set([...task.record.setup_changes, ...labels])].sort();
   repo.afterSetup.write(known);
+  if (changes.length > 0) repo.snapshots.forget();
 }
 
 function started(repo: Worktree): Required<AfterSetup> {

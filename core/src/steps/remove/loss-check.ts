@@ -1,17 +1,17 @@
 import { existsSync, readFileSync } from 'node:fs';
 import type { Listing, RawPath } from '../../contract/git.ts';
 import { messageOf } from '../../errors.ts';
-import { readReflog } from '../../git/git-folders.ts';
 import { DISPOSABLE_FOLDERS } from '../../git/inventory.ts';
 import { diskPath, displayPath, parentsOf, rawPathOf } from '../../git/paths.ts';
 import { upstreamHoldsChangesOf, type Tip } from '../../git/refs.ts';
 import { SUBMODULE_MODE } from '../../git/trees.ts';
-import { isDelivered } from '../../task/delivered.ts';
 import { lstatIfPresent, statSignature } from '../../support/files.ts';
 import { listSome } from '../../support/text.ts';
+import { isDelivered } from '../../task/delivered.ts';
 import type { OpenTask } from '../../task/open-task.ts';
-import type { Worktree } from '../../worktree/worktree.ts';
+import { strayCommits } from '../../worktree/stray-commits.ts';
 import { isCleanSubmodule, submodulesWithOwnCommits } from '../../worktree/submodule-work.ts';
+import type { Worktree } from '../../worktree/worktree.ts';
 
 const LARGEST_HAND_MADE = 1024 * 1024;
 
@@ -37,11 +37,8 @@ export interface Holdings {
 
 /** The one loss check. It looks afresh, and takes git's own refusals for no safety net. */
 export function assessTask(task: OpenTask, { keepBranches }: { keepBranches: boolean }): Promise<Holdings[]> {
-  return task.eachRepo((repo) => {
-    repo.forgetHead();
-    repo.forgetFiles();
-    return assess(task, repo, keepBranches);
-  });
+  task.forget();
+  return task.eachRepo((repo) => assess(task, repo, keepBranches));
 }
 
 export function describeWork(holdings: Holdings[]): string[] {
@@ -134,7 +131,7 @@ async function assessFiles(task: OpenTask, holdings: Holdings, target: string | 
   for (const folder of new Set(unseen.flatMap((path) => submoduleOf(path) ?? []))) {
     const files = unseen.filter((path) => path.startsWith(`${folder}/`));
     // As after an update. They are saved all the same, since flags and ignore rules there may hide work.
-    if (await isCleanSubmodule(task, repo, folder)) holdings.fromSetup = [...holdings.fromSetup, ...files];
+    if (await isCleanSubmodule(task.runtime, repo, folder)) holdings.fromSetup = [...holdings.fromSetup, ...files];
     else work.push(`files in a submodule's folder: ${names(files)}`);
   }
 }
@@ -148,31 +145,4 @@ function mayBeHandMade(repo: Worktree, tracked: Listing, path: RawPath): boolean
     return stats?.isFile() && stats.size <= LARGEST_HAND_MADE ? readFileSync(diskPath(root, path)) : undefined;
   });
   return here !== undefined && !inCheckout?.equals(here);
-}
-
-/** Commits that HEAD has been on, as before an amend or a reset, and that no branch would keep. */
-export async function strayCommits(
-  repo: Worktree,
-  tip: string | undefined,
-  target: string | undefined,
-): Promise<string[]> {
-  if (!repo.isRegistered()) return [];
-  const input = [...new Set(await visitedCommits(repo))]
-    .filter((id) => id && id !== tip && id !== repo.base)
-    .join('\n');
-  if (!input) return [];
-  const kept = [tip, target].filter((id) => id !== undefined);
-  const strays = await repo.sourceGit.text(
-    ['rev-list', '--ignore-missing', '--stdin', '--not', ...kept, '--branches', '--tags', '--remotes', '--'],
-    { input },
-  );
-  return strays.split('\n').filter((id) => id && input.includes(id));
-}
-
-async function visitedCommits({ gitDir, sourceGit }: Worktree): Promise<string[]> {
-  const logged = readReflog(gitDir, 'HEAD');
-  if (logged.length > 0) return logged.map(({ commit }) => commit);
-  // The reflog outlives the folder, so it is read without one.
-  const args = ['rev-list', '--ignore-missing', '--walk-reflogs', 'HEAD', '--'];
-  return (await sourceGit.text(args, { env: { GIT_DIR: gitDir } })).split('\n');
 }

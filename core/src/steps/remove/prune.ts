@@ -1,11 +1,10 @@
 import { join, relative } from 'node:path';
 import type { PruneReport } from '../../contract/project.ts';
 import { isRepoyokeError } from '../../errors.ts';
+import { linkedGitFolders, operationOnBranch, worktreeOf } from '../../git/git-folders.ts';
 import { branchRef, holdsChangesOf, updateRefs, upstreamHoldsChangesOf } from '../../git/refs.ts';
 import { forgetWorktree, listCheckouts, withWorktreeList } from '../../git/worktrees.ts';
-import { linkedGitFolders, operationOnBranch, worktreeOf } from '../../git/git-folders.ts';
-import type { Runtime } from '../../project/create-runtime.ts';
-import { inspectRepo, type InspectedRepo } from '../../worktree/source-repo.ts';
+import type { Runtime } from '../../runtime.ts';
 import type { TaskRecord } from '../../store/record.ts';
 import { STATE_FOLDER } from '../../store/store.ts';
 import { emptyTrash } from '../../store/trash.ts';
@@ -13,8 +12,9 @@ import { mapConcurrently } from '../../support/concurrency.ts';
 import { isInside, listFolder, lstatIfPresent, readIfPresent, removeIfEmpty } from '../../support/files.ts';
 import { showCommand } from '../../support/text.ts';
 import { changesStorage } from '../../task/changes.ts';
-import { BRANCH_PREFIX } from '../../worktree/worktree.ts';
 import { dropRescue, listRescues, RESCUE_DAYS, rescueFolder } from '../../task/rescue.ts';
+import { inspectRepo, type InspectedRepo } from '../../worktree/source-repo.ts';
+import { BRANCH_PREFIX } from '../../worktree/worktree.ts';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
@@ -28,7 +28,10 @@ interface Orphan {
   onlyRecords: boolean;
 }
 
-export async function prune(runtime: Runtime, { dryRun = false, lost = false } = {}): Promise<PruneReport> {
+export async function prune(
+  runtime: Runtime,
+  { dryRun = false, lost = false, spares = false } = {},
+): Promise<PruneReport> {
   const { config, store } = runtime;
   store.checkOwner(config.project.source);
   const repos = await mapConcurrently([...config.repos, config.project], (repo) => inspectRepo(runtime, repo));
@@ -57,6 +60,11 @@ export async function prune(runtime: Runtime, { dryRun = false, lost = false } =
     lost_worktrees: lostWorktrees,
     expired: await expireRescues(runtime, dryRun),
   };
+  await runtime.hooks.prune.promise({
+    dryRun,
+    spares,
+    dropped: (noun, count) => void (report[`dropped_${noun}s`] = count),
+  });
   if (!dryRun) await emptyTrash(store, { all: true });
   return report;
 }

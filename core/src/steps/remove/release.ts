@@ -1,7 +1,7 @@
 import type { TaskReport } from '../../contract/report.ts';
 import { waitForLock, type Unlock } from '../../process/lock.ts';
 import { stopRecordedProcesses } from '../../process/stop.ts';
-import type { Runtime } from '../../project/create-runtime.ts';
+import type { Runtime } from '../../runtime.ts';
 import { removeFile, writePrivateFile } from '../../support/files.ts';
 import { openTaskToGiveUp, withTaskLock, workOn } from '../../task/locked-task.ts';
 import { releaseRequestFile } from '../../task/open-task.ts';
@@ -13,8 +13,7 @@ export function releaseTask(runtime: Runtime, id: string, { resetWorktree = fals
   store.require(id);
   const release = async (): Promise<TaskReport> =>
     workOn(await openTaskToGiveUp(runtime, store.require(id)), async (task) => {
-      if (task.record.step === null) return;
-      task.record.released = true;
+      task.mark('released');
       if (resetWorktree) await removeTask(task, { force: true, keepBranches: false });
     });
   return withTaskLock(runtime, id, release, () => interruptHolder(runtime, id));

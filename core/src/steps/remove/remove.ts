@@ -20,7 +20,7 @@ import { Rescue } from '../../task/rescue.ts';
 
 export interface RemoveOptions {
   /** Discards work, after saving it for `restore`. */
-  force: boolean;
+  force?: boolean;
   /** False when the id is to be used again, which a kept branch would be in the way of. */
   keepBranches?: boolean;
 }
@@ -28,13 +28,14 @@ export interface RemoveOptions {
 /** Removes all worktrees or none. Repeating it finishes one that was cut short. */
 export async function removeTask(task: OpenTask, { force, keepBranches = true }: RemoveOptions): Promise<void> {
   const { record } = task;
+  if (record.step === null) return;
   const discarding = typeof record.removing === 'string' ? record.removing : undefined;
   for (const repo of task.repos) refuseForeignWorktree(repo);
   await reconcile(task);
   const holdings = await assessTask(task, { keepBranches });
   const work = describeWork(holdings);
   if (work.length > 0 && !force && !discarding) {
-    record.removing = false;
+    task.mark('removalRefused');
     throw new RepoyokeError('refused', [`${task.id} holds work, so nothing was removed.`, ...work].join('\n'), {
       reason: 'holds-work',
       hints: [`repoyoke ${record.released ? 'restore' : 'resume'} ${task.id}`, `repoyoke remove ${task.id} --force`],
@@ -44,10 +45,11 @@ export async function removeTask(task: OpenTask, { force, keepBranches = true }:
   const rescue = new Rescue(task, discarding);
   const discard = discarding !== undefined || work.length > 0;
   if (discard) await saveForRestore(task, rescue, holdings);
-  record.removing = discard ? rescue.manifest.name : true;
-  task.save();
+  task.mark('removalStarted', discard ? rescue.manifest.name : undefined);
   const removeOne = (held: Holdings): Promise<void> =>
     task.timed('remove', held.repo, async () => {
+      if (held.repo.isUsable())
+        await task.hooks.beforeRemove.promise({ task: task.view, repo: held.repo.view, discard });
       if (discard) moveIntoRescue(rescue, held.repo);
       else await takeAway(task, rescue, held);
       await unregister(task, held);
@@ -69,7 +71,7 @@ async function takeAway(
     const files = listSome(leftovers.map((path) => repo.label(displayPath(path))));
     task.warn(`Files that git ignores were moved to ${rescue.placeFor('files', repo.name)}: ${files}.`);
   }
-  if (index) await task.hooks.removeWorktree.promise({ task, repo, index });
+  if (index) await task.hooks.removeWorktree.promise({ task: task.view, repo: repo.view, index });
   trash(task.runtime.store, repo.path);
 }
 
@@ -79,7 +81,7 @@ async function unregister(task: OpenTask, { repo, tip, keepBranch }: Holdings): 
   if (tip && keepBranch && repo.record.landed?.tip !== tip) {
     // `base_for` is the commit that the last check saw.
     if (task.record.step === 'merge' && tip === repo.record.base_for)
-      repo.record.landed = { commit: tip, onto: tip, tip };
+      task.mark('repoLanded', repo.record, { commit: tip, onto: tip, tip });
     else task.warn(`${repo.name}: ${repo.branch} is kept, but has not passed the checks.`);
   }
   // The branch goes only if it still is where the loss check saw it.
@@ -94,8 +96,7 @@ function finish(task: OpenTask, discarded: boolean): void {
   if (left.length > 0) task.warn(`${folder} is kept, for what lies in it outside every repo: ${listSome(left)}.`);
   if (discarded) task.warn(`The work of ${id} was set aside. "repoyoke restore ${id}" brings it back.`);
   if (record.port) releasePorts(runtime.store, id, record.port);
-  Object.assign(record, { removing: false, landing: false, released: record.released || discarded });
-  task.advance(null);
+  task.mark('removed');
   task.dispose();
   trash(runtime.store, join(task.stateFolder, 'indexes'));
 }

@@ -3,19 +3,19 @@ import { join } from 'node:path';
 import type { TaskReport } from '../../contract/report.ts';
 import { RepoyokeError } from '../../errors.ts';
 import { forgetWorktree, registrationOf } from '../../git/worktrees.ts';
-import type { Runtime } from '../../project/create-runtime.ts';
-import { checkOut, registerWorktree } from '../prepare/create-worktree.ts';
-import { readStored, writeStored } from '../../store/json-file.ts';
+import type { Runtime } from '../../runtime.ts';
+import { writeStored } from '../../store/json-file.ts';
 import { claimPorts } from '../../store/ports.ts';
-import type { TaskRecord } from '../../store/record.ts';
-import { checkTaskId } from '../../store/store.ts';
+import { checkTaskId, readRecord } from '../../store/store.ts';
 import { trash } from '../../store/trash.ts';
 import { copyTree, listFolder, lstatIfPresent, movePath } from '../../support/files.ts';
+import { transitions } from '../../task/lifecycle.ts';
 import { changeTask, openTaskToGiveUp, withTaskLock, workOn } from '../../task/locked-task.ts';
 import type { OpenTask } from '../../task/open-task.ts';
+import { dropRescue, listRescues, Rescue, RESCUE_DAYS, rescueFolder, type Manifest } from '../../task/rescue.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
+import { checkOut, registerWorktree } from '../prepare/create-worktree.ts';
 import { SAVED_STATE } from './discard.ts';
-import { dropRescue, listRescues, RESCUE_DAYS, Rescue, rescueFolder, type Manifest } from '../../task/rescue.ts';
 
 /** These tie a git folder to its worktree, and git has just written them anew. */
 const REGISTRATION_FILES = ['gitdir', 'commondir', 'locked'];
@@ -26,7 +26,7 @@ export function restoreTask(runtime: Runtime, id: string, { from }: { from?: str
   checkTaskId(id);
   const current = store.read(id);
   if (!from && current?.released && current.step !== null && !current.removing) {
-    return changeTask(runtime, id, async (task) => void (task.record.released = false));
+    return changeTask(runtime, id, async (task) => task.mark('takenUpAgain'));
   }
   chooseDiscard(runtime, id, from);
   return withTaskLock(runtime, id, async () => {
@@ -37,13 +37,14 @@ export function restoreTask(runtime: Runtime, id: string, { from }: { from?: str
       });
     }
     const savedState = join(rescueFolder(store, manifest), SAVED_STATE);
-    const record = readStored<TaskRecord>(join(savedState, 'task.json'))!;
+    const record = readRecord(join(savedState, 'task.json'))!;
     const task = await openTaskToGiveUp(runtime, record);
     const rescue = new Rescue(task, manifest.name);
     await task.eachRepo((repo) => refuseIfTaken(rescue, repo));
     await task.eachRepo((repo) => task.timed('restore', repo, () => restoreWorktree(task, rescue, repo)));
 
-    Object.assign(record, { busy: false, released: false, removing: false, port: await claimPorts(store, id) });
+    transitions.discardRestored(record);
+    record.port = await claimPorts(store, id);
     writeStored(join(savedState, 'task.json'), record);
     store.archive(id);
     movePath(savedState, task.stateFolder);

@@ -1,5 +1,6 @@
-import { diffTrees, displayPath, messageOf } from '@repoyoke/core';
+import { displayPath, messageOf } from '@repoyoke/core';
 import type { Finding, Task, TaskRepo, TaskReport } from '@repoyoke/core';
+import { diffTrees } from '@repoyoke/core/helpers';
 import { formatPatch } from 'diff';
 import { readDiffs } from '../diffs.ts';
 import type { FileDiff } from '../diffs.ts';

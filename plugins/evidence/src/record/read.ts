@@ -1,5 +1,6 @@
-import { messageOf, readIfPresent, RepoyokeError } from '@repoyoke/core';
+import { messageOf, RepoyokeError } from '@repoyoke/core';
 import type { Task } from '@repoyoke/core';
+import { readIfPresent } from '@repoyoke/core/helpers';
 import { Ajv } from 'ajv';
 import schema from '../../evidence.schema.json' with { type: 'json' };
 import { fileOf, FORMAT_VERSION } from './format.ts';

@@ -1,5 +1,5 @@
-import { writePrivateFile } from '@repoyoke/core';
 import type { EvidenceRequest } from '@repoyoke/core';
+import { writePrivateFile } from '@repoyoke/core/helpers';
 import { describe } from '../result/describe.ts';
 import { toMarkdown } from '../result/markdown.ts';
 import { keepSquashedTrees } from '../verify/kept-trees.ts';

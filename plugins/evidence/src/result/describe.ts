@@ -1,5 +1,5 @@
-import { plural } from '@repoyoke/core';
 import type { Change, CommandRun, Decision } from '@repoyoke/core';
+import { plural } from '@repoyoke/core/helpers';
 import prettyMs from 'pretty-ms';
 import type { Evidence } from '../record/format.ts';
 import { lastLines } from '../text.ts';

@@ -1,4 +1,4 @@
-import { showNumber } from '@repoyoke/core';
+import { showNumber } from '@repoyoke/core/helpers';
 /**
  * What a result says, apart from how it is written. No text in it is trusted: the Markdown and HTML writers escape all
  * of it, so nothing that builds a document has to.

@@ -1,4 +1,4 @@
-import { printable } from '@repoyoke/core';
+import { printable } from '@repoyoke/core/helpers';
 import { clip, visible, visibleLine } from '../text.ts';
 import type { Document, Entry, Line } from './document.ts';
 

@@ -1,5 +1,5 @@
-import { plural, showNumber } from '@repoyoke/core';
 import type { Change, State, Step } from '@repoyoke/core';
+import { plural, showNumber } from '@repoyoke/core/helpers';
 import type { Evidence, RepoEvidence } from '../record/format.ts';
 import { clip, shortId } from '../text.ts';
 import { code, list, withMessage } from './document.ts';

@@ -1,5 +1,5 @@
-import { plural } from '@repoyoke/core';
 import type { AgentRun, Usage } from '@repoyoke/core';
+import { plural } from '@repoyoke/core/helpers';
 import prettyMs from 'pretty-ms';
 import type { Evidence } from '../record/format.ts';
 import { code, list, withMessage } from './document.ts';

@@ -1,5 +1,5 @@
-import { diffTrees, plural } from '@repoyoke/core';
 import type { Task, TaskRepo, TreeChange } from '@repoyoke/core';
+import { diffTrees, plural } from '@repoyoke/core/helpers';
 import { readDiffs } from '../diffs.ts';
 import type { FileDiff } from '../diffs.ts';
 import type { Evidence, RepoEvidence } from '../record/format.ts';

@@ -1,4 +1,4 @@
-import { printable } from '@repoyoke/core';
+import { printable } from '@repoyoke/core/helpers';
 
 /** HTML that is safe as it stands. Text can never be taken for it. */
 export class Markup {

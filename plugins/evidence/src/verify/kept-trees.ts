@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { writePrivateFile } from '@repoyoke/core';
 import type { Git, Task } from '@repoyoke/core';
+import { writePrivateFile } from '@repoyoke/core/helpers';
 import type { Evidence } from '../record/format.ts';
 
 /**

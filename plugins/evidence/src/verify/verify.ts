@@ -1,5 +1,6 @@
-import { countChanges, diffTrees, displayPath } from '@repoyoke/core';
+import { displayPath } from '@repoyoke/core';
 import type { Git, Task, TaskRepo, TaskReport, TreeChange } from '@repoyoke/core';
+import { countChanges, diffTrees } from '@repoyoke/core/helpers';
 import type { Evidence, RepoEvidence } from '../record/format.ts';
 import { changesIn } from '../result/outcome.ts';
 import { shortId } from '../text.ts';

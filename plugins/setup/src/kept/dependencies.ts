@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { displayPath, ignoredAmong, messageOf, parentsOf, rawPathOf } from '@repoyoke/core';
+import { displayPath, messageOf } from '@repoyoke/core';
 import type { PluginContext, RawPath, RepoRequest, TaskRepo } from '@repoyoke/core';
+import { ignoredAmong, parentsOf, rawPathOf } from '@repoyoke/core/helpers';
 import type { Shelf } from '@repoyoke/shelf';
 import type { Installer } from '../installers.ts';
 import { InstallsInUse } from './in-use.ts';

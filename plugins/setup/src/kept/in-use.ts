@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, readIfPresent, writePrivateFile } from '@repoyoke/core';
+import { listFolder, readIfPresent, writePrivateFile } from '@repoyoke/core/helpers';
 import type { SealedModules } from './seal.ts';
 
 export interface Install {

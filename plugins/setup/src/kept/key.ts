@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { diskPath, displayPath, ifPresent, readIfPresent, realPath, statSignature } from '@repoyoke/core';
+import { displayPath } from '@repoyoke/core';
 import type { PluginContext, RawPath, RepoRequest } from '@repoyoke/core';
+import { diskPath, ifPresent, readIfPresent, realPath, statSignature } from '@repoyoke/core/helpers';
 import type { Installer } from '../installers.ts';
 import { dependenciesOf, readManifest } from '../manifest.ts';
 import type { Manifest } from '../manifest.ts';

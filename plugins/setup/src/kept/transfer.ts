@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { diskPath, isReachable, parentsOf, rawPathOf, statSignature } from '@repoyoke/core';
+import { diskPath, isReachable, parentsOf, rawPathOf, statSignature } from '@repoyoke/core/helpers';
 import type { Install } from './in-use.ts';
 import { readInstall } from './in-use.ts';
 import { isUntouched, sealFolder } from './seal.ts';

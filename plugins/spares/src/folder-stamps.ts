@@ -1,8 +1,13 @@
 import { lstatSync } from 'node:fs';
-import type { FolderStamp, Listing, RawPath } from '../contract/git.ts';
-import { ifPresent } from '../support/files.ts';
-import { diskPath } from './paths.ts';
-import { SUBMODULE_MODE } from './trees.ts';
+import type { Listing, RawPath } from '@repoyoke/core';
+import { diskPath, ifPresent, SUBMODULE_MODE } from '@repoyoke/core/helpers';
+
+/** A folder that keeps its inode and ctime has the same entries, mode and attributes. No program can set a ctime. */
+export interface FolderStamp {
+  path: RawPath;
+  ino: number;
+  ctimeMs: number;
+}
 
 /** `changed` is still the same folder, so that those inside it can be judged. */
 export type FolderCondition = 'intact' | 'changed' | 'gone';

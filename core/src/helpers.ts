@@ -1,0 +1,19 @@
+// What the built-in plugins share with core. Unlike the main entry, any release may change it.
+
+export { configFolder, userPath } from './config/locate.ts';
+export { readReflog } from './git/git-folders.ts';
+export { ignoredAmong } from './git/ignore.ts';
+export { DISPOSABLE_FOLDERS } from './git/inventory.ts';
+export { listTree } from './git/listing.ts';
+export { diskPath, isReachable, nulTerminated, parentsOf, rawPathOf } from './git/paths.ts';
+export { shortId } from './git/refs.ts';
+export { readGitConfig, settingOf } from './git/settings.ts';
+export { dirtyFilesOfSubmodule, OFFLINE } from './git/submodules.ts';
+export { countChanges, diffTrees, SUBMODULE_MODE, SYMLINK_MODE } from './git/trees.ts';
+export { isProcessAlive } from './process/running.ts';
+export { errorCode, ifPresent, isInside, listFolder, lstatIfPresent } from './support/files.ts';
+export { readIfPresent, realPath, statSignature, writePrivateFile } from './support/files.ts';
+export { isObject } from './support/is-object.ts';
+export { parseJson } from './support/json.ts';
+export { table } from './support/table.ts';
+export { cutShort, listSome, plural, printable, printableLine, showCommand, showNumber } from './support/text.ts';
