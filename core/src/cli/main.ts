@@ -7,6 +7,7 @@ import { createRuntime } from '../project/create-runtime.ts';
 import { projectOf } from '../project/open-project.ts';
 import type { Runtime } from '../runtime.ts';
 import { emptyTrash } from '../store/trash.ts';
+import { errorCode } from '../support/files.ts';
 import { printable } from '../support/text.ts';
 import { cleanUpCommands } from './commands/clean-up.ts';
 import { lookCommands } from './commands/look.ts';
@@ -23,14 +24,27 @@ const OUTPUT_VERSION = 1;
 
 /** Runs one command line and returns its exit code. This is the only place that prints a result or an error. */
 export async function main(argv: string[], product: Product): Promise<number> {
+  let unwritten: unknown;
+  // A reader that has seen enough, such as `head`, is no failure. No failed write may stop a landing half-way.
+  process.stdout.on('error', (error) => (unwritten ??= errorCode(error) === 'EPIPE' ? undefined : error));
+  process.stderr.on('error', () => {});
+  const exitCode = await runAndPrint(argv, product);
+  await new Promise((done) => process.stdout.write('', () => setImmediate(done)));
+  if (!unwritten) return exitCode;
+  const error = new RepoyokeError('unexpected', `The output could not be written: ${messageOf(unwritten)}`, {
+    hints: ['The command itself ran to its end. See where things stand with repoyoke status.'],
+  });
+  await printError(error);
+  return exitCode || error.exitCode;
+}
+
+async function runAndPrint(argv: string[], product: Product): Promise<number> {
   const { flags, words } = readGlobalFlags(argv[0] === '__complete' ? [] : argv);
   const progress = new Progress();
   progress.verbose = flags.verbose === true;
   suggestWithConfig(flags.config);
   // What a plugin logs is no part of the result.
   console.log = console.info = console.debug = console.error;
-  // A reader that has seen enough, such as `head`, must not stop a landing half-way.
-  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   try {
     const output = await dispatch(withoutExecSpelling(argv, words), flags, product, progress).finally(() =>
       progress.stop(),

@@ -1,4 +1,4 @@
-import { cleanText, PROMPT_LIMIT_MB, readUserFile, refuseBinary, refuseLargerThan } from '../config/data-file.ts';
+import { cleanText, PROMPT_LIMIT_MB, readUserFile, refuseLargerThan } from '../config/data-file.ts';
 import { userPath } from '../config/locate.ts';
 import type { CommandInput, CommandOption } from '../contract/command.ts';
 import type { RunOptions } from '../contract/project.ts';
@@ -70,5 +70,5 @@ async function readPrompt(text: string | undefined, file: string | undefined): P
     refuseLargerThan(PROMPT_LIMIT_MB, (size += chunk.length), 'The prompt');
     chunks.push(chunk);
   }
-  return refuseBinary(cleanText(Buffer.concat(chunks)), 'The prompt');
+  return cleanText(Buffer.concat(chunks), 'The prompt');
 }

@@ -1,13 +1,15 @@
-import { readFileSync, statSync } from 'node:fs';
+import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { messageOf, RepoyokeError } from '../errors.ts';
 import { ifPresent } from '../support/files.ts';
 
 export const PROMPT_LIMIT_MB = 10;
-const MEGABYTE = 1024 * 1024;
+export const MEGABYTE = 1024 * 1024;
 
 /** Without a byte-order mark, and with plain newlines. */
-export function cleanText(bytes: Uint8Array): string {
-  return new TextDecoder().decode(bytes).replaceAll('\r\n', '\n');
+export function cleanText(bytes: Uint8Array, what: string): string {
+  const text = new TextDecoder().decode(bytes).replaceAll('\r\n', '\n');
+  if (!text.includes('\0')) return text;
+  throw new RepoyokeError('usage', `${what} is not UTF-8 text.`, { hints: ['Save it as UTF-8.'] });
 }
 
 export function refuseLargerThan(megabytes: number, size: number, what: string): void {
@@ -17,6 +19,7 @@ export function refuseLargerThan(megabytes: number, size: number, what: string):
   });
 }
 
+/** The limit holds for what is read, since a pipe or a device has no size to ask for. */
 export function readUserFile(file: string, megabytes: number): string {
   const stats = ifPresent(() => statSync(file));
   if (!stats || stats.isDirectory()) {
@@ -24,13 +27,16 @@ export function readUserFile(file: string, megabytes: number): string {
       hints: ['Give the path of a file.'],
     });
   }
-  refuseLargerThan(megabytes, stats.size, file);
-  return refuseBinary(cleanText(readFileSync(file)), file);
-}
-
-export function refuseBinary(text: string, what: string): string {
-  if (!text.includes('\0')) return text;
-  throw new RepoyokeError('usage', `${what} is not UTF-8 text.`, { hints: ['Save it as UTF-8.'] });
+  const descriptor = openSync(file, 'r');
+  try {
+    const buffer = Buffer.allocUnsafe(megabytes * MEGABYTE + 1);
+    let size = 0;
+    for (let count; (count = readSync(descriptor, buffer, size, buffer.length - size, null)) > 0;)
+      refuseLargerThan(megabytes, (size += count), file);
+    return cleanText(buffer.subarray(0, size), file);
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 export function syntaxError(file: string, error: unknown): RepoyokeError {

@@ -1,11 +1,12 @@
-import { existsSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import cosmiconfig, { type Loader } from 'cosmiconfig';
 import explorer from 'cosmiconfig/dist/Explorer.js';
-import { isRepoyokeError } from '../errors.ts';
-import { parseJson } from '../support/json.ts';
+import { isRepoyokeError, RepoyokeError } from '../errors.ts';
+import { listFolder, readIfPresent } from '../support/files.ts';
 import { readUserFile, syntaxError } from './data-file.ts';
+import { readDataFile } from './read-data.ts';
 
 export interface FoundConfig {
   file: string;
@@ -19,28 +20,66 @@ const SEARCH_PLACES = [
   ...['yaml', 'yml', 'json'].map((extension) => `${NAME}.config.${extension}`),
 ];
 
-/** The first config in these folders. */
+/** What people call a config by mistake. `repoyoke` and `repoyoke.js` are left out: those may be their scripts. */
+const NEAR_NAME =
+  /^(\.config\/)?\.?repo-?yoke(([._-]?(rc|conf|config)|\/config)(\.[cm]?[jt]s)?|([._-]?(rc|conf|config)|\/config)?\.(ya?ml|json[c5]?|toml)(\.txt)?)$|^\.repoyoke$/i;
+
+/** The first config in these folders. One that would be passed over is refused: a task would land without its rules. */
 export async function searchConfig(folders: string[]): Promise<FoundConfig | undefined> {
-  for (const file of folders.flatMap((folder) => SEARCH_PLACES.map((place) => join(folder, place)))) {
-    if (!existsSync(file)) continue;
-    // A package.json that does not mention us is not ours to object to.
-    if (basename(file) === 'package.json' && !readUserFile(file, Infinity).includes(`"${NAME}"`)) continue;
-    const content = await loadDataFile(file, CONFIG_LIMIT_MB);
-    if (content !== undefined || basename(file) !== 'package.json') return { file, content };
+  for (const folder of folders) {
+    const [first, ...others] = await configsIn(folder);
+    if (!first) {
+      refuseNearName(folder);
+      continue;
+    }
+    // One that the first names is imported by it.
+    const unread = others.find((other) => !readIfPresent(first)?.includes(basename(other)));
+    if (!unread) return loadConfigFile(first);
+    throw new RepoyokeError('config', `${first} and ${unread} are both configs, and only one can be read.`, {
+      hints: ['Keep one of them, or choose with --config <file>.'],
+    });
   }
   return undefined;
 }
 
-export async function loadConfigFile(file: string): Promise<FoundConfig> {
-  return { file, content: await loadDataFile(file, CONFIG_LIMIT_MB) };
+/** Runs none of them. */
+export async function configsIn(folder: string): Promise<string[]> {
+  const files = SEARCH_PLACES.map((place) => join(folder, place)).filter((file) => existsSync(file));
+  const manifest = join(folder, 'package.json');
+  // A package.json that does not mention us is not ours to object to.
+  const isOurs = readIfPresent(manifest)?.includes(`"${NAME}"`) && (await loadConfigFile(manifest)).content;
+  return files.filter((file) => file !== manifest || isOurs);
 }
 
-/** Reads JSON, YAML or JS by the file's ending. Undefined for an empty file. */
-export async function loadDataFile(file: string, megabytes: number): Promise<unknown> {
-  readUserFile(file, megabytes);
-  const text = (path: string): string => readUserFile(path, megabytes);
-  const json: Loader = (path) => parseJson(text(path));
-  const yaml: Loader = (path) => cosmiconfig.defaultLoaders['.yaml'](path, text(path));
+function refuseNearName(folder: string): void {
+  const names = ['.', '.config', `.${NAME}`].flatMap((inner) =>
+    listFolder(join(folder, inner)).map((name) => join(inner, name)),
+  );
+  // An empty one holds no rules, and may be where a shell is about to put our output.
+  const holdsText = (name: string): boolean => {
+    const stats = statSync(join(folder, name), { throwIfNoEntry: false });
+    return stats?.isFile() === true && stats.size > 0;
+  };
+  const near = names.find((name) => NEAR_NAME.test(name) && holdsText(name));
+  if (!near || folder.endsWith('/.github/workflows')) return;
+  const extension = /\.(json|[cm]?js)/i.exec(near)?.[1]?.toLowerCase() ?? 'yaml';
+  throw new RepoyokeError('config', `${join(folder, near)} looks like a config, but is not read under that name.`, {
+    hints: [`Rename it to ${NAME}.config.${extension}; it can be YAML, JSON or JS. If it is no config, move it away.`],
+  });
+}
+
+/** The folder whose search would find this file. Undefined for a name that only `--config` reaches. */
+export function searchedFrom(file: string): string | undefined {
+  return [dirname(dirname(file)), dirname(file)].find((folder) =>
+    SEARCH_PLACES.some((place) => join(folder, place) === file),
+  );
+}
+
+/** Reads JSON, YAML or JS by the file's ending. */
+export async function loadConfigFile(file: string): Promise<FoundConfig> {
+  // The explorer reads the whole file before any loader sees it.
+  readUserFile(file, CONFIG_LIMIT_MB);
+  const data: Loader = (path) => readDataFile(path, CONFIG_LIMIT_MB);
   const script: Loader = async (path) => (await import(pathToFileURL(path).href)).default;
   // Not `cosmiconfig()`: it runs any `.config/config.js` in the working directory, which an agent may have written.
   const reader = new explorer.Explorer({
@@ -48,10 +87,10 @@ export async function loadDataFile(file: string, megabytes: number): Promise<unk
     searchPlaces: [],
     mergeImportArrays: true,
     transform: (result: unknown) => result,
-    loaders: { '.json': json, '.js': script, '.cjs': script, '.mjs': script, default: yaml },
+    loaders: { '.js': script, '.cjs': script, '.mjs': script, default: data },
   });
   try {
-    return (await reader.load(file))?.config ?? undefined;
+    return { file, content: (await reader.load(file))?.config ?? undefined };
   } catch (error) {
     throw isRepoyokeError(error) ? error : syntaxError(file, error);
   }

@@ -45,11 +45,11 @@ function explain({ keyword, params, parentSchema, data, message }: ErrorObject):
       return `"${params.missingProperty}" is missing.`;
     case 'enum':
       return `must be one of ${params.allowedValues.join(', ')}.${didYouMean(String(data), params.allowedValues.map(String))}`;
-    case 'type':
-      return `must be ${[params.type]
-        .flat()
-        .filter((type) => type !== 'null')
-        .join(' or ')}.`;
+    case 'type': {
+      const types = [params.type].flat().filter((type) => type !== 'null');
+      const needsQuotes = types.includes('string') && (typeof data === 'number' || data instanceof Date);
+      return `must be ${types.join(' or ')}.${needsQuotes ? ' Put it in quotes.' : ''}`;
+    }
     case 'minItems':
       return params.limit === 1 ? 'must not be empty.' : `${message}.`;
     case 'not':

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
-import { PROMPT_LIMIT_MB, readUserFile } from '../config/data-file.ts';
-import { loadDataFile } from '../config/find.ts';
+import { PROMPT_LIMIT_MB, readUserFile, refuseLargerThan } from '../config/data-file.ts';
 import { userPath } from '../config/locate.ts';
+import { readDataFile } from '../config/read-data.ts';
 import { withoutEmptyKeys } from '../config/resolve.ts';
 import { schemaProblems, throwProblems } from '../config/validate.ts';
 import type { Environment } from '../contract/agent.ts';
@@ -10,11 +10,14 @@ import { messageOf } from '../errors.ts';
 import { MOST_TASKS } from './batch-plan.ts';
 
 interface Entry extends Omit<BatchTask, 'id' | 'needs'> {
-  /** YAML reads `id: 42` as a number. */
+  /** JSON may give a number. */
   id: string | number;
   needs?: (string | number)[];
   prompt_file?: string;
 }
+
+/** Tasks may share a prompt file, and each gets a copy. */
+const ALL_PROMPTS_LIMIT_MB = 100;
 
 const text = { type: 'string', minLength: 1 };
 const id = { type: ['string', 'integer'] };
@@ -41,17 +44,14 @@ const SCHEMA = {
 
 export async function readBatchFile(file: string, env: Environment): Promise<BatchTask[]> {
   const hints = ['A batch is a list of { id, prompt or prompt_file, provider, model, repos, targets, needs }.'];
-  const content = withoutEmptyKeys((await loadDataFile(file, PROMPT_LIMIT_MB)) ?? []);
+  const content = withoutEmptyKeys((await readDataFile(file, PROMPT_LIMIT_MB, { asTyped: true })) ?? []);
   throwProblems(
     (await schemaProblems(SCHEMA, content)).map((problem) => `${file}: ${problem}`),
     hints,
   );
 
-  const padded = readUserFile(file, PROMPT_LIMIT_MB).matchAll(/\bid: +(0\d+)\s*[,}\n]/g);
-  const problems = Array.from(
-    padded,
-    ([, digits]) => `${file}: YAML reads the id ${digits} as a number. Put it in quotes.`,
-  );
+  const problems: string[] = [];
+  let size = 0;
   const tasks = (content as Entry[]).map(({ prompt_file: promptFile, ...entry }) => {
     const task = { ...entry, id: String(entry.id), needs: entry.needs?.map(String) };
     try {
@@ -60,6 +60,8 @@ export async function readBatchFile(file: string, env: Environment): Promise<Bat
     } catch (error) {
       problems.push(`${file}: ${task.id}: ${messageOf(error)}`);
     }
+    size += Buffer.byteLength(task.prompt ?? '');
+    refuseLargerThan(ALL_PROMPTS_LIMIT_MB, size, `${file}, with the prompt of every task,`);
     return task;
   });
   throwProblems(problems, hints);

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { throwProblems } from '../config/validate.ts';
 import type { RepoConfig } from '../contract/config.ts';
 import type { Git, GitConfigEntry } from '../contract/git.ts';
 import type { SourceRepo } from '../contract/hooks.ts';
@@ -23,19 +24,31 @@ export interface InspectedRepo extends SourceRepo {
 export async function sourceRepos(runtime: Runtime): Promise<SourceRepo[]> {
   const { config, store } = runtime;
   store.claim(config.project.source);
-  return mapConcurrently([...config.repos, config.project], (repo) => inspectRepo(runtime, repo));
+  return inspectRepos(runtime, [...config.repos, config.project]);
+}
+
+/** `inspectRepo` for several, with all that are missing named at once. */
+export async function inspectRepos(runtime: Runtime, configs: RepoConfig[]): Promise<InspectedRepo[]> {
+  refuseMissing(runtime, configs);
+  return mapConcurrently(configs, (config) => inspectRepo(runtime, config));
+}
+
+function refuseMissing(runtime: Runtime, configs: RepoConfig[]): void {
+  const missing = configs.filter(({ source }) => !gitFolderOf(source));
+  throwProblems(
+    missing.map(
+      ({ name, source }) =>
+        `${name}: ${source} ${existsSync(source) ? 'is not the top of a git repository' : 'does not exist'}.`,
+    ),
+    [`Clone it there, or mend its path in ${runtime.config.file}.`],
+  );
 }
 
 /** Finds a user's repository and its integration branch. It changes nothing. */
 export async function inspectRepo(runtime: Runtime, config: RepoConfig): Promise<InspectedRepo> {
   const { name, source } = config;
-  const gitDir = gitFolderOf(source);
-  if (!gitDir) {
-    const problem = existsSync(source) ? 'is not the top of a git repository' : 'does not exist';
-    throw new RepoyokeError('config', `${name}: ${source} ${problem}.`, {
-      hints: [`Clone it there, or mend its path in ${runtime.config.file}.`],
-    });
-  }
+  refuseMissing(runtime, [config]);
+  const gitDir = gitFolderOf(source)!;
   const git = runtime.git(source);
   const { branches, current } = await readBranches(git);
   const ref = config.integration_branch ? branchRef(config.integration_branch) : current;

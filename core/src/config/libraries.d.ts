@@ -1,0 +1,17 @@
+declare module 'cosmiconfig/dist/Explorer.js' {
+  import type { PublicExplorer } from 'cosmiconfig';
+
+  export const Explorer: new (options: object) => PublicExplorer;
+}
+
+declare module 'js-yaml' {
+  interface Schema {
+    extend(more: { implicit: object[] }): Schema;
+  }
+  const yaml: {
+    FAILSAFE_SCHEMA: Schema;
+    types: Record<'null' | 'merge', object>;
+    load(text: string, options?: { schema: Schema }): unknown;
+  };
+  export default yaml;
+}
