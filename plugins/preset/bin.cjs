@@ -3,6 +3,7 @@
 // its first success, as Python keeps .pyc files. It is never kept in a cache folder, where an agent could write.
 const fs = require('node:fs');
 const { Script } = require('node:vm');
+const { crc32 } = require('node:zlib');
 
 const bundle = `${__dirname}/dist/cli.cjs`;
 const command = process.argv.slice(2).find((word) => /^[a-z_]{1,20}$/.test(word)) ?? 'help';
@@ -17,7 +18,10 @@ script.runInThisContext()(require, bundle, (specifier) => import(specifier));
 
 function readBytecode() {
   try {
-    return fs.readFileSync(cache);
+    const kept = fs.readFileSync(cache);
+    const bytecode = kept.subarray(0, -4);
+    // V8 does not check what it is given, and crashes on a file that a power cut has damaged.
+    return crc32(bytecode) === kept.readUInt32LE(bytecode.length) ? bytecode : undefined;
   } catch {
     // Not kept yet, or kept by a user whose umask shuts others out.
     return undefined;
@@ -27,7 +31,9 @@ function readBytecode() {
 function keepBytecode() {
   const partial = `${cache}.${process.pid}`;
   try {
-    fs.writeFileSync(partial, script.createCachedData(), { mode: 0o644 });
+    const [bytecode, checksum] = [script.createCachedData(), Buffer.alloc(4)];
+    checksum.writeUInt32LE(crc32(bytecode));
+    fs.writeFileSync(partial, Buffer.concat([bytecode, checksum]), { mode: 0o644 });
     fs.renameSync(partial, cache);
   } catch {
     // An install that cannot be written to only starts more slowly.

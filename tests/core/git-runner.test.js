@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { expect, test, vi } from 'vitest';
 import { createGit } from '../../core/src/git/runner.ts';
+import { readGitConfig } from '../../core/src/git/settings.ts';
 import { scrubEnvironment } from '../../core/src/process/environment.ts';
 import { failure, fixture } from '../support/fixture.js';
 import { gitWrapper } from '../support/git-wrapper.js';
@@ -51,9 +52,20 @@ test("the user's own variables reach git, and hooks are off", async () => {
   expect(await git.text(['config', 'core.hooksPath'])).toBe('/dev/null');
 });
 
-test('every variable that git calls local to a repository is dropped', async () => {
+test("settings in the environment count as the user's, and the runner's own come after them", async () => {
+  const given = { GIT_CONFIG_COUNT: '1', GIT_CONFIG_KEY_0: 'core.hooksPath', GIT_CONFIG_VALUE_0: 'mine' };
+  const { git } = runner(() => given);
+
+  expect(await git.text(['config', 'core.hooksPath'])).toBe('/dev/null');
+  expect((await readGitConfig(git)).filter(({ scope }) => scope === 'command')).toEqual([
+    { scope: 'command', key: 'core.hookspath', value: 'mine' },
+  ]);
+});
+
+test('every variable that git calls local to a repository is dropped, but for its settings', async () => {
   const names = (await runner().git.text(['rev-parse', '--local-env-vars'])).split('\n');
   expect(scrubEnvironment(Object.fromEntries([...names, 'GIT_AUTHOR_NAME'].map((name) => [name, 'x'])))).toEqual({
     GIT_AUTHOR_NAME: 'x',
+    GIT_CONFIG_COUNT: 'x',
   });
 });

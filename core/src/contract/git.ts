@@ -9,6 +9,8 @@ export interface GitOptions {
   env?: Record<string, string>;
   /** Settings for this call alone, as `git -c` takes them. */
   config?: Record<string, string>;
+  /** Git goes on to its end through Ctrl-C, and if repoyoke is killed. It has no terminal to ask at. */
+  uninterruptible?: boolean;
 }
 
 export interface GitResult {

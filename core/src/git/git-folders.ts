@@ -61,7 +61,11 @@ export function linkedGitFolders(commonDir: string): string[] {
 }
 
 export function operationIn(gitDir: string): string | undefined {
-  return Object.entries(OPERATION_MARKERS).find(([marker]) => existsSync(join(gitDir, marker)))?.[1];
+  const marked = Object.entries(OPERATION_MARKERS).find(([marker]) => existsSync(join(gitDir, marker)))?.[1];
+  if (marked || !hasReftable(gitDir) || existsSync(join(gitDir, 'SQUASH_MSG'))) return marked;
+  // A reftable holds the markers of these two, but the message of their pending commit is still a file.
+  const message = readPlainFile(join(gitDir, 'MERGE_MSG'));
+  return message && (/^(Revert|Reapply) "/.test(message) ? 'revert' : 'cherry-pick');
 }
 
 export function mergeHeadsIn(gitDir: string): string[] {
@@ -76,6 +80,10 @@ export function operationOnBranch(commonDir: string, branch: string): string | u
     names(folder).some((name) => name === branch || name === `refs/heads/${branch}`),
   );
   return gitDir && operationIn(gitDir);
+}
+
+function hasReftable(gitDir: string): boolean {
+  return existsSync(join(gitDir, 'reftable'));
 }
 
 /** Git gives a link here a meaning of its own, and reading a pipe would never end. */

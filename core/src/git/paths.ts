@@ -32,3 +32,13 @@ export function parentsOf(path: RawPath): RawPath[] {
 export function isReachable(root: string, path: RawPath): boolean {
   return parentsOf(path).every((parent) => lstatIfPresent(diskPath(root, parent))?.isDirectory() ?? true);
 }
+
+/** Equal for the paths that macOS takes for one. */
+export function foldCase(path: RawPath): string {
+  return displayPath(path).normalize().toLowerCase();
+}
+
+export function isSameFile(root: string, one: RawPath, other: RawPath): boolean {
+  const [first, second] = [one, other].map((path) => lstatIfPresent(diskPath(root, path))?.ino);
+  return first !== undefined && first === second;
+}

@@ -1,7 +1,7 @@
 import type { Environment } from '../contract/agent.ts';
 import type { Git, GitOptions, GitResult } from '../contract/git.ts';
 import { RepoyokeError } from '../errors.ts';
-import { absolutePathOf } from '../process/environment.ts';
+import { absolutePathOf, withGitSettings } from '../process/environment.ts';
 import { hideUrlCredentials } from '../support/redact.ts';
 
 export type Settings = Record<string, string>;
@@ -30,6 +30,7 @@ const SAFE_SETTINGS: Settings = {
   // Wait for another git's lock on refs rather than fail.
   'core.filesRefLockTimeout': '5000',
   'core.packedRefsTimeout': '10000',
+  'reftable.lockTimeout': '10000',
 };
 
 const SAFE_ENV = {
@@ -39,6 +40,9 @@ const SAFE_ENV = {
   GIT_GLOB_PATHSPECS: undefined,
   GIT_ICASE_PATHSPECS: undefined,
 };
+
+/** Parts the settings that the user gave in the environment from the runner's. */
+export const OWN_SETTINGS_FOLLOW = 'repoyoke.runner';
 
 const NOTHING = Buffer.alloc(0);
 
@@ -54,11 +58,11 @@ export function createGit(binding: GitBinding): Git {
       ...SAFE_ENV,
       ...binding.place?.(),
       ...overrides?.env,
-      ...settingsAsEnv(settings),
+      ...withGitSettings(binding.env, { [OWN_SETTINGS_FOLLOW]: 'true', ...settings }),
       ...options.env,
     };
     const started = performance.now();
-    const result = await spawnGit(binding.cwd, args, env, options.input);
+    const result = await (options.uninterruptible ? spawnGitApart : spawnGit)(binding.cwd, args, env, options.input);
     binding.afterEach?.(args);
     binding.debug(`git ${args.join(' ')} (${binding.cwd}, ${Math.round(performance.now() - started)} ms)`);
     return result;
@@ -84,15 +88,18 @@ export function gitFailure(args: string[], folder: string, { exitCode, stderr }:
   return new RepoyokeError('unexpected', hideUrlCredentials(message), { reason: 'git' });
 }
 
-/** Unlike `-c`, the environment can carry a key that holds `=`. */
-function settingsAsEnv(settings: Settings): Settings {
-  const entries = Object.entries(settings);
-  const env: Settings = { GIT_CONFIG_COUNT: String(entries.length) };
-  entries.forEach(([key, value], position) => {
-    env[`GIT_CONFIG_KEY_${position}`] = key;
-    env[`GIT_CONFIG_VALUE_${position}`] = value;
-  });
-  return env;
+/** In a process group of its own, for which simple-git has no option. */
+async function spawnGitApart(
+  cwd: string,
+  args: string[],
+  env: Environment,
+  input: GitOptions['input'],
+): Promise<GitResult> {
+  const { execa } = await import('execa');
+  const apart = { detached: true, cleanup: false, reject: false, extendEnv: false, stripFinalNewline: false };
+  const result = await execa('git', args, { ...apart, cwd, env, input: input ?? '', encoding: 'buffer' });
+  const [stdout, stderr] = [result.stdout, result.stderr].map((bytes) => Buffer.from(bytes ?? NOTHING));
+  return { exitCode: result.exitCode ?? -1, stdout: stdout!, stderr: stderr!.toString() };
 }
 
 async function spawnGit(cwd: string, args: string[], env: Environment, input: GitOptions['input']): Promise<GitResult> {

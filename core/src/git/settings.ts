@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Git, GitConfigEntry, GitOptions } from '../contract/git.ts';
 import { RepoyokeError } from '../errors.ts';
-import type { Settings } from './runner.ts';
+import { OWN_SETTINGS_FOLLOW, type Settings } from './runner.ts';
 
 /** The settings through which git starts programs, as they were at some moment. */
 export interface Trust {
@@ -30,9 +30,9 @@ export async function readGitConfig(git: Git): Promise<GitConfigEntry[]> {
   const entries: GitConfigEntry[] = [];
   for (let at = 0; at + 1 < fields.length; at += 2) {
     const [key = '', ...value] = fields[at + 1]!.split('\n');
-    // A key with no value is true. The `command` scope holds only the runner's own settings.
-    if (fields[at] !== 'command')
-      entries.push({ scope: fields[at]!, key, value: value.length ? value.join('\n') : 'true' });
+    if (key === OWN_SETTINGS_FOLLOW && fields[at] === 'command') break;
+    // A key with no value is true.
+    entries.push({ scope: fields[at]!, key, value: value.length ? value.join('\n') : 'true' });
   }
   return entries;
 }

@@ -1,8 +1,12 @@
 import { join } from 'node:path';
 import type { Git } from '../contract/git.ts';
+import { RepoyokeError } from '../errors.ts';
 import { withLock } from '../process/lock.ts';
+import { isSamePath } from '../support/files.ts';
 import { gitFolderOf, linkedGitFolders, worktreeOf } from './git-folders.ts';
 import { displayPath } from './paths.ts';
+import { branchRef, readRef, updateRefs } from './refs.ts';
+import { gitFailure } from './runner.ts';
 
 export interface SharedRepo {
   source: string;
@@ -43,13 +47,22 @@ export async function addWorktree(
 ): Promise<string> {
   const start = startAt ? ['--no-track', '-b', branch, path, startAt] : [path, branch];
   const args = ['worktree', 'add', '--quiet', '--no-checkout', '--lock', '--reason', reason, ...start];
-  // With sparse checkout on, git would copy the user's patterns.
-  await withWorktreeList(repo, () => repo.sourceGit.bytes(args, { config: { 'core.sparseCheckout': 'false' } }));
+  await withWorktreeList(repo, async () => {
+    // With sparse checkout on, git would copy the user's patterns.
+    const result = await repo.sourceGit.attempt(args, { config: { 'core.sparseCheckout': 'false' } });
+    if (result.exitCode === 0) return;
+    const other = await otherCheckoutOf(repo, branchRef(branch), path);
+    if (!other) throw gitFailure(args, repo.source, result);
+    throw new RepoyokeError('refused', `The branch ${branch} is checked out in ${other}. Nothing was changed.`, {
+      reason: 'branch-exists',
+      hints: ['Choose another task id, or switch that checkout to another branch.'],
+    });
+  });
   return gitFolderOf(path)!;
 }
 
 export function registrationOf(commonDir: string, path: string): string | undefined {
-  return linkedGitFolders(commonDir).find((gitDir) => worktreeOf(gitDir) === path);
+  return linkedGitFolders(commonDir).find((gitDir) => isSamePath(worktreeOf(gitDir), path));
 }
 
 /** Drops git's entry for a worktree whose folder is already gone, and no other entry. */
@@ -57,5 +70,20 @@ export async function forgetWorktree(repo: SharedRepo, path: string): Promise<vo
   await withWorktreeList(repo, async () => {
     if (!registrationOf(repo.commonDir, path)) return;
     await repo.sourceGit.bytes(['worktree', 'remove', '--force', '--force', path]);
+  });
+}
+
+/** Where a branch is checked out, but for `own`. Call it inside `withWorktreeList`. */
+export async function otherCheckoutOf(repo: SharedRepo, ref: string, own: string): Promise<string | undefined> {
+  return (await listCheckouts(repo)).find((checkout) => checkout.ref === ref && !isSamePath(checkout.path, own))?.path;
+}
+
+/** Deletes the branch of a worktree that is gone, unless it has moved on from `commit` or somebody else has it in use. */
+export function deleteOwnBranch(repo: SharedRepo & { path: string; ref: string }, commit: string): Promise<void> {
+  return withWorktreeList(repo, async () => {
+    if (await otherCheckoutOf(repo, repo.ref, repo.path)) return;
+    await updateRefs(repo.sourceGit, [`delete ${repo.ref} ${commit}`]).catch(async (error) => {
+      if ((await readRef(repo.sourceGit, repo.ref))?.commit === commit) throw error;
+    });
   });
 }

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, listFolder, removeFile, removeIfEmpty } from '../support/files.ts';
-import { startTimeOf } from './running.ts';
+import { isStillRunning, stampOf } from './running.ts';
 
 // A lock is a folder with one file in it, named after the process that holds it. A rename onto a missing or empty
 // folder succeeds for exactly one process. Taking over from a dead holder removes that holder's file by name, so it
@@ -10,18 +10,16 @@ import { startTimeOf } from './running.ts';
 
 export type Unlock = () => void;
 
-let ownName: Promise<string> | undefined;
-
 /** The process id of a live holder. */
 export async function holderOf(lock: string): Promise<number | undefined> {
-  for (const name of listFolder(lock)) if (await isAlive(name)) return Number.parseInt(name);
-  return undefined;
+  const name = listFolder(lock).find(mayBeAlive);
+  return name === undefined ? undefined : Number.parseInt(name);
 }
 
 export async function tryLock(lock: string): Promise<Unlock | undefined> {
-  const name = await (ownName ??= startTimeOf(process.pid).then((start) => `${process.pid}-${start}`));
+  const name = `${process.pid}-${stampOf(process.pid)}`;
   for (const holder of listFolder(lock)) {
-    if (await isAlive(holder)) return undefined;
+    if (mayBeAlive(holder)) return undefined;
     removeFile(join(lock, holder));
   }
   mkdirSync(dirname(lock), { recursive: true });
@@ -63,7 +61,8 @@ export async function withLock<Result>(
   }
 }
 
-async function isAlive(holder: string): Promise<boolean> {
-  const [pid, start] = holder.split('-');
-  return start !== undefined && (await startTimeOf(Number(pid))) === start;
+/** In doubt the lock holds. */
+function mayBeAlive(holder: string): boolean {
+  const [pid, stamp] = holder.split('-');
+  return stamp !== undefined && isStillRunning(Number(pid), stamp) !== false;
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { findProcesses, signal, startTimeOf } from './running.ts';
+import { findProcesses, isStillRunning, signal } from './running.ts';
 
 export const MARKER_VARIABLE = 'REPOYOKE_RUN';
 
@@ -8,6 +8,7 @@ export interface ProcessTrace {
   /** The value of `MARKER_VARIABLE` in its environment. */
   marker: string;
   pid?: number;
+  /** From `stampOf`. */
   start?: string;
 }
 
@@ -35,6 +36,6 @@ export function killProcesses({ marker, pid }: ProcessTrace): void {
 
 /** `stopProcesses` for a trace from a record, whose process id may be somebody else's by now. */
 export async function stopRecordedProcesses({ marker, pid, start }: ProcessTrace): Promise<void> {
-  const stillOurs = pid !== undefined && start !== undefined && (await startTimeOf(pid)) === start;
+  const stillOurs = pid !== undefined && start !== undefined && isStillRunning(pid, start);
   await stopProcesses({ marker, pid: stillOurs ? pid : undefined });
 }

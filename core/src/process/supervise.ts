@@ -1,11 +1,10 @@
-import { appendFileSync, closeSync, mkdirSync, openSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '../contract/agent.ts';
 import { findProgram } from './exec.ts';
 import { readLines } from './lines.ts';
+import { LogFile } from './log-file.ts';
 import { killProcesses, MARKER_VARIABLE, stopProcesses, type ProcessTrace } from './stop.ts';
-import { signal, startTimeOf } from './running.ts';
+import { signal, stampOf } from './running.ts';
 import { closeChildEnds, openRealStreams } from './streams.ts';
 
 export interface Supervision {
@@ -47,8 +46,7 @@ export async function supervise(job: Supervision): Promise<Ending> {
   const { execa } = await import('execa');
   const trace: ProcessTrace = { marker: crypto.randomUUID() };
   job.onTrace(trace);
-  mkdirSync(dirname(job.log), { recursive: true });
-  const log = openSync(job.log, 'a', 0o600);
+  const log = new LogFile(job.log);
   const program = job.command.includes('/') ? null : await findProgram(job.command, job.env);
   const real = job.interactive ? undefined : await openRealStreams(job.log, job.input ?? '', job.env);
   const feed = real ? { stdio: real.descriptors as never } : { input: job.input ?? '' };
@@ -63,7 +61,7 @@ export async function supervise(job: Supervision): Promise<Ending> {
   });
   closeChildEnds(real);
   if (child.pid === undefined) {
-    closeSync(log);
+    log.close();
     for (const stream of [real?.stdout, real?.stderr]) stream?.destroy();
     return { exitCode: null, how: 'not-started', detail: (await child).originalMessage ?? 'it could not be started' };
   }
@@ -75,13 +73,13 @@ export async function supervise(job: Supervision): Promise<Ending> {
   const streams = (['stdout', 'stderr'] as const).flatMap((name) => {
     const stream = (real ?? child)[name];
     if (!stream) return [];
-    stream.on('data', (text: string) => stopped.guard(() => appendFileSync(log, text)));
+    stream.on('data', (text: string) => stopped.guard(() => log.append(text)));
     return [{ stream, drained: readLines(stream, (line) => stopped.guard(() => job.onLine(line, name))) }];
   });
 
   let how: Ending['how'];
   try {
-    trace.start = await startTimeOf(child.pid);
+    trace.start = stampOf(child.pid);
     job.onTrace(trace);
     how = await Promise.race([exited.then(() => 'exited' as const), stopped.reason]);
     if (how !== 'exited' && job.interactive) signal(child.pid, 'SIGTERM');
@@ -91,7 +89,7 @@ export async function supervise(job: Supervision): Promise<Ending> {
     supervised.delete(trace);
     await Promise.race([Promise.all(streams.map(({ drained }) => drained)), sleep(DRAIN_MS, null, { ref: false })]);
     for (const { stream } of streams) stream.destroy();
-    closeSync(log);
+    log.close();
   }
   const [exitCode, killedBy] = await exited;
   // Ctrl-C is an ordinary way to leave an interactive session.

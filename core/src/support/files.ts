@@ -99,9 +99,14 @@ export function realPath(path: string): string {
   return existsSync(path) ? realpathSync.native(path) : join(realPath(dirname(path)), basename(path));
 }
 
+/** On macOS git composes the accents in the paths that it stores, and the disk may have them decomposed. */
+export function isSamePath(one: string | undefined, other: string): boolean {
+  return one?.normalize() === other.normalize();
+}
+
 /** True for the folder itself too. */
 export function isInside(path: string, folder: string): boolean {
-  const way = relative(folder, path);
+  const way = relative(folder.normalize(), path.normalize());
   return way !== '..' && !way.startsWith(`..${sep}`);
 }
 

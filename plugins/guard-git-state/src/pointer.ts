@@ -1,12 +1,12 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { CheckRequest, RevertOutcome, RevertRequest, TaskRepo } from '@repoyoke/core';
-import { lstatIfPresent, readIfPresent, statSignature } from '@repoyoke/core/helpers';
+import { isSamePath, lstatIfPresent, readIfPresent, statSignature } from '@repoyoke/core/helpers';
 import { digest } from './memory.ts';
 
 /** At any time, not only after a run: with a wrong pointer, a person's git would act on another repository. */
 export function checkPointer({ repo, report }: CheckRequest): void {
-  if (repo.isLinked() && linkedPath(repo, 'commondir') === repo.commonDir) return;
+  if (repo.isLinked() && isSamePath(linkedPath(repo, 'commondir'), repo.commonDir)) return;
   const files = [join(repo.path, '.git'), join(repo.gitDir, 'gitdir'), join(repo.gitDir, 'commondir')];
   report({
     subject: '.git',
@@ -20,7 +20,7 @@ export function revertPointer(request: RevertRequest): RevertOutcome {
   const pointer = join(repo.path, '.git');
   const owner = linkedPath(repo, 'gitdir');
   // Git gives the name of a pruned record to the next worktree.
-  if (!existsSync(repo.gitDir) || (owner && owner !== pointer && existsSync(owner))) {
+  if (!existsSync(repo.gitDir) || (owner && !isSamePath(owner, pointer) && existsSync(owner))) {
     return { reverted: false, message: `Git's record of this worktree is gone. Copy your work out of ${repo.path}` };
   }
   const saved = lstatIfPresent(pointer) && request.setAside('.git');

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment, Git, GitConfigEntry, Listing } from '@repoyoke/core';
-import { diskPath, readIfPresent, settingOf, userPath } from '@repoyoke/core/helpers';
+import { diskPath, foldCase, isOn, readIfPresent, settingOf, userPath } from '@repoyoke/core/helpers';
 
 /** Settings and variables that decide which bytes and modes git writes for a blob. */
 const SETTINGS = /^(core\.(autocrlf|eol|symlinks|filemode|ignorecase|precomposeunicode)$|filter\.|lfs\.|attr\.)/;
@@ -26,6 +26,14 @@ export interface Layout {
   key: string;
   /** Whether a filter may have written files. It reads the tracked attributes, so ask after the checkout. */
   isFiltered(): boolean;
+}
+
+/** Why a checkout over a spare would gain nothing, or could differ from a fresh one. */
+export function obstacleTo({ files, settings }: Checkout): string | undefined {
+  if (files.folders().length === 0) return 'only folders are reused, and it has none';
+  if (!isOn(settings, 'core.ignorecase')) return undefined;
+  const paths = [...files.paths(), ...files.folders()];
+  return new Set(paths.map(foldCase)).size < paths.length ? 'some of its paths differ only in letter case' : undefined;
 }
 
 export function readLayout({ files, root, commonDir, settings }: Checkout, env: Environment): Layout {

@@ -5,7 +5,7 @@ import type { CreateRequest, PluginContext, RawPath, RepoRequest, SourceRepo } f
 import { listFolder, listTree, readGitConfig } from '@repoyoke/core/helpers';
 import type { Shelf } from '@repoyoke/shelf';
 import { checkOut } from './checkout.ts';
-import { readLayout } from './layout.ts';
+import { obstacleTo, readLayout } from './layout.ts';
 import type { Checkout } from './layout.ts';
 import { salvage } from './salvage.ts';
 import { readSeal, sealCheckout, writeSeal } from './seal.ts';
@@ -35,7 +35,7 @@ export class Spares {
     this.#context.trash(record);
     try {
       const layout = readLayout(checkout, this.#context.env);
-      if (checkout.files.folders().length === 0) return undefined;
+      if (obstacleTo(checkout)) return undefined;
       const startedAt = statSync(root).ctimeMs;
       const young = this.#shelf.count(name, layout.key) > 0 ? await this.#claim(name, layout.key, checkout, index) : [];
       await checkOut(checkout, index);
@@ -89,8 +89,9 @@ export class Spares {
       const layout = readLayout(checkout, this.#context.env);
       const ready = this.#shelf.count(name, layout.key);
       if (ready >= count) return ready;
-      if (files.folders().length === 0) {
-        this.#context.warn(`${name} can have no spares: only folders are reused, and it has none.`);
+      const obstacle = obstacleTo(checkout);
+      if (obstacle) {
+        this.#context.warn(`${name} can have no spares: ${obstacle}.`);
         return ready;
       }
       await checkOut(checkout, index);

@@ -1,17 +1,18 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Git } from '../../contract/git.ts';
+import type { Git, RawPath } from '../../contract/git.ts';
 import { RepoyokeError } from '../../errors.ts';
 import { gitFolderOf, operationIn, operationOnBranch } from '../../git/git-folders.ts';
 import { displayPath } from '../../git/paths.ts';
 import { branchRef } from '../../git/refs.ts';
 import { listCheckouts, withWorktreeList } from '../../git/worktrees.ts';
+import { isSamePath } from '../../support/files.ts';
 import { listSome } from '../../support/text.ts';
 import { readIntegrationTip } from '../../worktree/base.ts';
 import type { OpenTask } from '../../task/open-task.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
-import { findObstacles } from './obstacles.ts';
+import { findObstacles, readOnlyFolders } from './obstacles.ts';
 
 /** The branch that a repo's work goes to, as it stands now. */
 export interface Destination {
@@ -64,22 +65,23 @@ export async function refuseIfInTheWay(
   const lock = locks.find(existsSync);
   if (lock) refuse(`another git holds ${lock}.`, 'Let it finish. If no git is running, delete that file.');
 
-  const obstacles = await findObstacles(gitIn(task, repo, checkout), checkout, await repo.history.diff(commit, tree));
-  if (obstacles.length === 0) return;
-  const files = listSome(
-    obstacles.map((path) => repo.label(displayPath(path))),
-    10,
-  );
-  refuse(`uncommitted files in ${checkout} are in the way: ${files}.`, 'Commit, stash or move them.');
-}
-
-/** The only way in which repoyoke changes a checkout. The flags overrule the settings that would do anything else. */
-export async function fastForward(git: Git, branch: string, commit: string): Promise<void> {
-  const args = ['merge', '--quiet', '--ff-only', '--no-squash', '--no-autostash', '--no-overwrite-ignore', commit];
-  await git.bytes(args, { config: { [`branch.${branch}.mergeOptions`]: '' } });
+  const changes = await repo.history.diff(commit, tree);
+  const named = (paths: RawPath[]): string =>
+    listSome(
+      paths.map((path) => repo.label(displayPath(path))),
+      10,
+    );
+  const closed = readOnlyFolders(checkout, changes);
+  if (closed.length > 0)
+    refuse(`folders in ${checkout} cannot be written to: ${named(closed)}.`, 'Mend their mode or their owner.');
+  const obstacles = await findObstacles(gitIn(task, repo, checkout), checkout, changes);
+  if (obstacles.length > 0)
+    refuse(`uncommitted files in ${checkout} are in the way: ${named(obstacles)}.`, 'Commit, stash or move them.');
 }
 
 export function gitIn(task: OpenTask, repo: Worktree, checkout: string): Git {
   if (checkout === repo.path) return repo.git;
-  return checkout === repo.source ? repo.sourceGit : task.runtime.git(checkout);
+  return isSamePath(checkout, repo.source) ? repo.sourceGit : task.runtime.git(checkout);
 }
+
+export { fastForward } from './fast-forward.ts';

@@ -1,8 +1,9 @@
-import { readdirSync } from 'node:fs';
+import { accessSync, constants, readdirSync } from 'node:fs';
 import type { Git, RawPath, TreeChange, TreeEntry } from '../../contract/git.ts';
-import { diskPath, displayPath, parentsOf } from '../../git/paths.ts';
+import { diskPath, displayPath, foldCase, isSameFile, parentsOf } from '../../git/paths.ts';
 import { sameEntry, SUBMODULE_MODE } from '../../git/trees.ts';
 import { lstatIfPresent } from '../../support/files.ts';
+import { alreadyOnDisk } from './fast-forward.ts';
 
 interface IndexState extends TreeEntry {
   /** Edited, deleted or in conflict. */
@@ -24,19 +25,57 @@ export async function findObstacles(git: Git, checkout: string, changes: readonl
     git,
     changes.map(({ rawPath }) => rawPath),
   );
-  const leaving = new Set(changes.filter(({ after }) => !after).map(({ rawPath }) => rawPath));
+  const isLeaving = leavingTest(checkout, changes);
   const obstacles = new Set<RawPath>();
+  const differing: TreeChange[] = [];
 
-  for (const { rawPath, before, after } of changes) {
+  for (const change of changes) {
+    const { rawPath, before, after } = change;
     const entry = index.get(rawPath);
     if (entry) {
       // Already equal to `after` is what an interrupted fast-forward leaves, and repeating it completes it.
-      const expected = sameEntry(entry, before) || sameEntry(entry, after);
-      if (!expected || (await isEdited(git, checkout, rawPath, entry))) obstacles.add(rawPath);
+      if (!sameEntry(entry, before) && !sameEntry(entry, after)) obstacles.add(rawPath);
+      else if (await isEdited(git, checkout, rawPath, entry)) differing.push(change);
     } else if (before && after) obstacles.add(rawPath);
-    else for (const path of untrackedInTheWay(checkout, rawPath, leaving)) obstacles.add(path);
+    else {
+      for (const path of untrackedInTheWay(checkout, change, isLeaving)) {
+        if (path === rawPath) differing.push(change);
+        else obstacles.add(path);
+      }
+    }
+  }
+  // So are files that it wrote or deleted before it got to the index.
+  const arrived = new Set(await alreadyOnDisk(git, differing));
+  for (const change of differing) {
+    const isDeleted = !change.after && !lstatIfPresent(diskPath(checkout, change.rawPath));
+    if (!arrived.has(change) && !isDeleted) obstacles.add(change.rawPath);
   }
   return [...obstacles];
+}
+
+/** The folders that git would have to write to and cannot. It would stop there, with the files before them written. */
+export function readOnlyFolders(checkout: string, changes: readonly TreeChange[]): RawPath[] {
+  const isFolder = (path: RawPath): boolean => lstatIfPresent(diskPath(checkout, path))?.isDirectory() === true;
+  const isClosed = (folder: RawPath): boolean => {
+    try {
+      accessSync(diskPath(checkout, folder), constants.W_OK | constants.X_OK);
+      return false;
+    } catch {
+      return true;
+    }
+  };
+  const folders = new Set(changes.map(({ rawPath }) => parentsOf(rawPath).findLast(isFolder) ?? '.'));
+  return [...folders].filter(isClosed);
+}
+
+/** Where letter case does not count, a file that is to be deleted answers to other spellings too. */
+function leavingTest(checkout: string, changes: readonly TreeChange[]): (path: RawPath) => boolean {
+  const leaving = new Set(changes.filter(({ after }) => !after).map(({ rawPath }) => rawPath));
+  const byFold = new Map([...leaving].map((path) => [foldCase(path), path]));
+  return (path) => {
+    const twin = byFold.get(foldCase(path));
+    return leaving.has(path) || (twin !== undefined && isSameFile(checkout, twin, path));
+  };
 }
 
 async function readIndexStates(git: Git, paths: RawPath[]): Promise<Map<RawPath, IndexState>> {
@@ -71,13 +110,17 @@ async function isEdited(git: Git, checkout: string, path: RawPath, entry: IndexS
 }
 
 /** What lies where a file is to go, or where a folder above it is to go, and is not itself on its way out. */
-function untrackedInTheWay(checkout: string, path: RawPath, leaving: ReadonlySet<RawPath>): RawPath[] {
+function untrackedInTheWay(
+  checkout: string,
+  { rawPath: path, after }: TreeChange,
+  isLeaving: (path: RawPath) => boolean,
+): RawPath[] {
   for (const parent of parentsOf(path)) {
     const stats = lstatIfPresent(diskPath(checkout, parent));
-    if (!stats?.isDirectory()) return stats && !leaving.has(parent) && !leaving.has(path) ? [parent] : [];
+    if (!stats?.isDirectory()) return stats && after && !isLeaving(parent) ? [parent] : [];
   }
-  if (leaving.has(path)) return lstatIfPresent(diskPath(checkout, path))?.isDirectory() === false ? [path] : [];
-  return filesAt(checkout, path).filter((file) => !leaving.has(file));
+  if (!after) return lstatIfPresent(diskPath(checkout, path))?.isDirectory() === false ? [path] : [];
+  return filesAt(checkout, path).filter((file) => !isLeaving(file));
 }
 
 function filesAt(checkout: string, path: RawPath): RawPath[] {

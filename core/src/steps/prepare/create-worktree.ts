@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { listTree } from '../../git/listing.ts';
-import { updateRefs } from '../../git/refs.ts';
-import { addWorktree, forgetWorktree } from '../../git/worktrees.ts';
+import { addWorktree, deleteOwnBranch, forgetWorktree } from '../../git/worktrees.ts';
 import { trash } from '../../store/trash.ts';
 import { copyTree, movePath } from '../../support/files.ts';
 import type { OpenTask } from '../../task/open-task.ts';
@@ -57,9 +56,7 @@ export async function undoWorktree(task: OpenTask, repo: Worktree): Promise<void
   trash(task.runtime.store, repo.path);
   await forgetWorktree(repo, repo.path);
   repo.record.git_dir = null;
-  if ((await repo.readBranch(repo.ref))?.commit === repo.base) {
-    await updateRefs(repo.sourceGit, [`delete ${repo.ref} ${repo.base}`]);
-  }
+  await deleteOwnBranch(repo, repo.base);
 }
 
 /** A half-made worktree is rescued, not deleted: someone may have worked in it since the crash. */
