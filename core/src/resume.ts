@@ -19,11 +19,12 @@ export async function resume(task: OpenTask, options: ResumeOptions): Promise<vo
   assertLive(task);
   takeRequest(task, options);
   const stoppedBy = obstacleOf(record, record.setback);
-  await prepare(task);
+  // A set-up that fails again may be what the task is to mend.
+  await prepare(task, { mustPass: stoppedBy !== 'setup' || task.prompt === null });
   assertPrepared(task);
 
   const agentIsDue = hasPendingPrompt(task) || (record.step === 'agent' && task.prompt !== null);
-  if (agentIsDue) await runAgent(task, { trouble: troubleFor(record.setback) });
+  if (agentIsDue) await runAgent(task, { trouble: troubleFor(record.setback), warm: true });
   try {
     await commit(task);
   } catch (error) {

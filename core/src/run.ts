@@ -24,7 +24,7 @@ export async function run(
   return startTask(runtime, id, { ...options, mustBeUnused: true, beforeFirstSave }, async (task) => {
     task.startFrom = startFrom;
     await prepare(task);
-    await runAgent(task);
+    await runAgent(task, { warm: true });
     await commit(task);
     await deliver(task);
   });

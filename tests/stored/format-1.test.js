@@ -87,8 +87,7 @@ test('a discard is restored with its ignored files and its finding, and lands', 
   await expectResumeLandsAll(w);
 });
 
-// The first release loses the stashed work once the index has been touched, as it is here.
-test.fails('a run that was killed while a commit hook had its work in a stash lands all of it', async () => {
+test('a run that was killed while a commit hook had its work in a stash lands all of it', async () => {
   const w = stored('killed-in-hook');
   expect(existsSync(w.worktree('T-1', 'app1', 'new.txt'))).toBe(false);
 

@@ -15,6 +15,8 @@ export interface ConfigInput extends Omit<RepoInput, 'name' | 'path'> {
   worktree_base?: string;
   provider?: string;
   records?: string | false;
+  attempts?: number;
+  validate_jobs?: number;
   repos?: RepoInput[];
   plugins?: Record<string, PluginOptions | boolean | null>;
 }
@@ -59,6 +61,8 @@ export function resolveConfig(input: ConfigInput, repos: RepoInput[], origin: Co
     file,
     worktree_base: absolute(input.worktree_base ?? join(dirname(top), `${basename(top)}.worktrees`)),
     provider: input.provider,
+    attempts: input.attempts ?? 1,
+    validate_jobs: input.validate_jobs,
     records: records && relative(top, absolute(records)),
     project: resolveRepo({ ...input, name: PROJECT, path: top }),
     repos: repos.map((repo) => resolveRepo({ ...repo, path: absolute(repo.path) })),
@@ -80,6 +84,7 @@ function resolveRepo(repo: RepoInput): RepoConfig {
     integration: repo.integration ?? 'merge',
     setup: { install: repo.setup?.install ?? true, build: repo.setup?.build ?? true },
     validate: repo.validate ?? [],
+    links: repo.links ?? true,
   };
 }
 

@@ -19,6 +19,7 @@ export interface RepoConfig {
   integration: Integration;
   setup: SetupConfig;
   validate: CommandSpec[];
+  links: boolean;
 }
 
 /** A repo as the config file or a `resolveRepos` tap gives it. */
@@ -29,6 +30,7 @@ export interface RepoInput {
   integration?: Integration;
   setup?: Partial<SetupConfig>;
   validate?: CommandSpec[];
+  links?: boolean;
 }
 
 export type PluginOptions = Record<string, unknown>;
@@ -41,6 +43,8 @@ export interface Config {
   provider?: string;
   /** Relative to the top of the project repo. */
   records: string | false;
+  attempts: number;
+  validate_jobs?: number;
   project: RepoConfig;
   repos: RepoConfig[];
   plugins: Record<string, PluginOptions | boolean>;

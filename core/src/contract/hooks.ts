@@ -4,7 +4,7 @@ import type { CommandDefinition } from './command.ts';
 import type { CommandSpec, Config, RepoInput } from './config.ts';
 import type { CountedChange, Git, Listing, RawPath } from './git.ts';
 import type { TaskReport } from './report.ts';
-import type { Checkout, Finding, FindingInput, Site, Task, TaskRepo } from './task.ts';
+import type { Checkout, Finding, FindingInput, Link, Site, Task, TaskRepo } from './task.ts';
 
 export interface Hooks {
   /** Starts from the config's `repos`. A tap adds, drops or changes products; the outcome is validated again. */
@@ -16,10 +16,16 @@ export interface Hooks {
    * `<gitDir>/index` match `base`. A plain checkout is the last tap.
    */
   createWorktree: AsyncSeriesBailHook<[CreateRequest], true | undefined>;
+  /** Names the packages that a site's repos provide to each other. Libraries are set up before their consumers. */
+  findLinks: AsyncSeriesWaterfallHook<[Link[], { task: Task; site: Site }]>;
   /** Installs and builds in a new worktree. Repos are set up concurrently. */
   setupWorktree: AsyncSeriesHook<[SetupRequest]>;
-  /** Before validations, if the base has moved since set-up. Commands are confined, as validations are. */
+  /** Keeps a worktree usable once its base has moved. A failure is only a warning. */
   refreshWorktree: AsyncSeriesHook<[RefreshRequest]>;
+  /** Says what a repo needs a clean room for, beside its validations and the hooks that are installed. */
+  planRoom: AsyncSeriesHook<[RoomPlanRequest]>;
+  /** Installs and builds in a clean room's checkout. A failure counts as a failed validation. */
+  setupRoom: AsyncSeriesHook<[RoomRequest]>;
   /** Starts from core's own sections of the prompt, which follow the user's words. Each is Markdown with a heading. */
   composePrompt: AsyncSeriesWaterfallHook<[string[], { task: Task }]>;
   /** The chosen provider completes the launch. */
@@ -67,6 +73,8 @@ export interface SetupRequest extends RepoRequest {
   /** The files to set up, and those of the other repos. */
   checkout: Checkout;
   site: Site;
+  /** The packages that this repo is to take from the site's other checkouts, which are set up already. */
+  links: readonly Link[];
   /** Runs a command in the checkout: confined, logged and recorded. It rejects if the command fails. */
   run(command: CommandSpec, options?: { env?: Environment } & Partial<Access>): Promise<void>;
 }
@@ -74,6 +82,28 @@ export interface SetupRequest extends RepoRequest {
 export interface RefreshRequest extends SetupRequest {
   /** The paths that the base has changed. */
   changed: string[];
+}
+
+export interface RoomPlanRequest extends RepoRequest {
+  changes: readonly CountedChange[];
+  /** `hooks`: the repo has commit hooks once it is set up. `set-up`: its set-up must pass, even with no validations. */
+  needs(what: 'hooks' | 'set-up'): void;
+}
+
+export interface RoomRequest extends SetupRequest {
+  /** A `warm-up` gets the room ready with the base's code while the agent works. */
+  use: 'warm-up' | 'hooks' | 'validation';
+  /** What the checkout holds. */
+  tree: string;
+  /**
+   * All that the room's last use left beside tracked files, under the same relative paths. Move back what is proved
+   * untouched; the rest is deleted.
+   */
+  previous: string;
+  /** The last use held only trees that have landed. */
+  previousLanded: boolean;
+  /** Private to this room and repo, and out of every command's reach. It lasts from one use to the next. */
+  stateFolder: string;
 }
 
 export interface BaselineRequest extends RepoRequest {

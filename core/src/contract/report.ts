@@ -1,6 +1,6 @@
 import type { AgentRun } from './agent.ts';
 import type { Integration } from './config.ts';
-import type { Finding } from './task.ts';
+import type { Finding, Link } from './task.ts';
 
 export type Step = 'prepare' | 'agent' | 'check' | 'commit' | 'merge' | 'remove';
 export type State = 'ready' | 'running' | 'blocked' | 'failed' | 'conflict' | 'partial' | 'released' | 'done';
@@ -57,6 +57,18 @@ export interface CommandRun {
   hints?: string[];
 }
 
+/** A validation in a clean room, or a step of that room's set-up that failed. */
+export interface ValidationRun extends CommandRun {
+  /** It ran with the task's libraries in place of the lockfile's. */
+  linked?: boolean;
+  /** For one that failed. */
+  fails_on_base?: boolean;
+  /** Why its failure does not stop the task. */
+  excused?: 'accepted' | 'release' | 'base';
+  /** How often it had failed on the same files before. */
+  earlier_failures?: number;
+}
+
 export interface Decision {
   finding: string;
   guard: string;
@@ -90,7 +102,11 @@ export interface TaskReport {
   setup: CommandRun[];
   /** Files that set-up changed. They are not committed. */
   setup_changes: string[];
-  validations: CommandRun[];
+  validations: ValidationRun[];
+  /** Which repos depend on which, as of the last validation. */
+  links: Link[];
+  /** The links that work only once their library is published. */
+  releases: Link[];
   /** Oldest first. */
   agent_runs: AgentRun[];
   /** False when any agent run was not confined; null before the first. */

@@ -58,6 +58,8 @@ export interface Site {
   readonly folder: string;
   /** In the order of the task's repos. */
   readonly checkouts: readonly Checkout[];
+  /** The paths of those links. */
+  readonly links: readonly string[];
 }
 
 /** A JSON value kept for one task and plugin, outside every granted root and replaced atomically. */
@@ -76,6 +78,8 @@ export interface Task {
   /** In landing order: products as declared, then the project. */
   readonly repos: readonly TaskRepo[];
   readonly project: TaskRepo;
+  /** The worktrees. */
+  readonly site: Site;
   /** Where the plan and the result are committed, from the top of the project repo. */
   readonly recordsFolder: string | null;
   readonly prompt: string | null;
@@ -124,4 +128,15 @@ export interface Finding {
   diff?: string;
   /** It was raised on the tree that landing would produce, not on the worktree. */
   merged?: boolean;
+}
+
+/** One repo of a task provides a package that another depends on. */
+export interface Link {
+  consumer: string;
+  library: string;
+  package: string;
+  /** The consumer names the library's folder, so it always gets the task's copy. */
+  byPath: boolean;
+  /** Only the task's copy meets the range that the consumer asks for. */
+  unreleased?: boolean;
 }

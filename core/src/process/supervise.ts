@@ -19,6 +19,8 @@ export interface Supervision {
   abort?: AbortSignal;
   log: string;
   onLine(line: string, stream: 'stdout' | 'stderr'): void;
+  /** Applied to the output before it is logged or read. */
+  rewrite?(text: string): string;
   /** Called before the start and again after it, so that a crash at any moment leaves a way to stop the command. */
   onTrace(trace: ProcessTrace): void;
 }
@@ -70,11 +72,12 @@ export async function supervise(job: Supervision): Promise<Ending> {
   supervised.add(trace);
   const exited = new Promise<[number | null, string | null]>((resolve) => child.once('exit', (...end) => resolve(end)));
   const stopped = whenToStop(job);
+  const { rewrite = (text) => text } = job;
   const streams = (['stdout', 'stderr'] as const).flatMap((name) => {
     const stream = (real ?? child)[name];
     if (!stream) return [];
-    stream.on('data', (text: string) => stopped.guard(() => log.append(text)));
-    return [{ stream, drained: readLines(stream, (line) => stopped.guard(() => job.onLine(line, name))) }];
+    stream.on('data', (text: string) => stopped.guard(() => log.append(rewrite(text))));
+    return [{ stream, drained: readLines(stream, (line) => stopped.guard(() => job.onLine(rewrite(line), name))) }];
   });
 
   let how: Ending['how'];

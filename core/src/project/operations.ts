@@ -105,7 +105,7 @@ export const OPERATIONS = {
   merge: onTask({
     summary: 'Check, then land every repo',
     needs: ['worktrees'],
-    options: { dryRun: flag },
+    options: { dryRun: flag, repos: texts },
     run: async (task, options) => (await import('../steps/land/land.ts')).landByHand(task, options),
   }),
   remove: onTask({

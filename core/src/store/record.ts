@@ -1,7 +1,7 @@
 import type { AgentRun } from '../contract/agent.ts';
 import type { CommandSpec, Integration, SetupConfig } from '../contract/config.ts';
-import type { CommandRun, Decision, ErrorReport, Step } from '../contract/report.ts';
-import type { Finding } from '../contract/task.ts';
+import type { CommandRun, Decision, ErrorReport, Step, ValidationRun } from '../contract/report.ts';
+import type { Finding, Link } from '../contract/task.ts';
 import type { Trust } from '../git/settings.ts';
 import type { ProcessTrace } from '../process/stop.ts';
 
@@ -49,7 +49,9 @@ export interface RepoRecord extends Readonly<Deliveries> {
   /** The git settings that name programs, as of the last passed check. */
   trust: Trust;
   tree: string | null;
-  /** The tree that commit hooks were given, until they are known to have left none of it in a stash. */
+  /** `sync` has committed work that the commit hooks have not passed. */
+  hooks_owed: boolean;
+  /** In format 1 only: the tree that commit hooks were given in the worktree, and may have stashed. */
   before_hooks?: string;
   /** What the repo's commit hooks made of the task's message, for a squash to use. */
   reworded?: { from: string; to: string };
@@ -118,7 +120,11 @@ export interface TaskRecord extends Readonly<Lifecycle> {
   guards: { on: string[]; off: string[] };
   setup: CommandRun[];
   setup_changes: string[];
-  validations: CommandRun[];
+  validations: ValidationRun[];
+  /** One entry for each time that a validation failed, which names its command and trees. */
+  failed_validations: string[];
+  links: Link[];
+  releases: Link[];
   /** The trees and commands that the validations last passed on. */
   validated: string | null;
   agent_runs: AgentRun[];
@@ -130,7 +136,7 @@ export interface TaskRecord extends Readonly<Lifecycle> {
 
 type Identity = Pick<TaskRecord, 'id' | 'config_file' | 'products' | 'made_by_run' | 'flat' | 'records_folder'>;
 
-const REPO_DEFAULTS = { landed: null, landed_before: [] } satisfies Partial<RepoRecord>;
+const REPO_DEFAULTS = { landed: null, landed_before: [], hooks_owed: false } satisfies Partial<RepoRecord>;
 
 export type RepoFacts = Omit<RepoRecord, keyof typeof REPO_DEFAULTS>;
 
@@ -177,6 +183,9 @@ function defaults(): Omit<TaskRecord, keyof Identity> {
     setup: [],
     setup_changes: [],
     validations: [],
+    failed_validations: [],
+    links: [],
+    releases: [],
     validated: null,
     agent_runs: [],
     session: null,

@@ -10,7 +10,12 @@ export async function mapConcurrently<Item, Result>(
   work: (item: Item) => Promise<Result>,
 ): Promise<Result[]> {
   const limit = pLimit(availableParallelism() * 2);
-  const outcomes = await Promise.allSettled(items.map((item) => limit(work, item)));
+  return allOnceSettled(items.map((item) => limit(work, item)));
+}
+
+/** `Promise.all`, but it rejects only once all have ended. */
+export async function allOnceSettled<Result>(promises: Promise<Result>[]): Promise<Result[]> {
+  const outcomes = await Promise.allSettled(promises);
   return outcomes.map((outcome) => {
     if (outcome.status === 'rejected') throw outcome.reason;
     return outcome.value;

@@ -29,7 +29,7 @@ export async function withSquashAsParent(task: OpenTask, repo: Worktree, target:
   const squashed = repo.integration === 'squash' ? await lastLandedTip(repo, target) : undefined;
   if (!squashed) return target;
   return writeCommit(task, repo, {
-    tree: await repo.sourceGit.text(['rev-parse', `${target}^{tree}`]),
+    tree: await repo.history.treeOf(target),
     parents: [target, squashed],
     message: 'Note what was squashed',
   });

@@ -5,6 +5,9 @@ import type { Deliveries, Landed, Lifecycle, RepoRecord, TaskRecord } from '../s
 // Every way in which a task moves on, and what follows from where it stands. Nothing else writes these fields, and
 // nothing here touches git or the disk.
 
+/** Stands where a guard's name would, in the finding for a failed validation. */
+export const VALIDATIONS = 'validations';
+
 function move(record: TaskRecord, change: Partial<Lifecycle>): void {
   Object.assign(record, change);
 }
@@ -66,7 +69,10 @@ export const transitions = {
     Object.assign(repo, { landed: null });
   },
 
-  landingFinished: (record: TaskRecord): void => move(record, { landing: false, step: 'remove', setback: null }),
+  /** With only some repos landed, the others' work has yet to be checked against them. */
+  landingFinished(record: TaskRecord, isWhole = true): void {
+    move(record, { landing: false, step: isWhole ? 'remove' : 'check', setback: null });
+  },
 
   released(record: TaskRecord): void {
     if (record.step !== null) move(record, { released: true });
@@ -100,8 +106,9 @@ export function openFindings({ findings, objections }: TaskRecord): Finding[] {
   return [...findings, ...objections];
 }
 
+/** A failed validation that a person may accept is still a failure. */
 function isBlocked(record: TaskRecord): boolean {
-  return openFindings(record).length > 0;
+  return openFindings(record).some(({ guard }) => guard !== VALIDATIONS);
 }
 
 /** The state is never stored, so a crash cannot leave it wrong. Ask only about a task that no command holds. */

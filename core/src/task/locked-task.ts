@@ -9,6 +9,7 @@ import { checkTaskId } from '../store/store.ts';
 import { emptyTrash } from '../store/trash.ts';
 import { mapStrings } from '../support/redact.ts';
 import { recordEvidence } from './evidence.ts';
+import { putBackWhatHooksTook } from './format-1.ts';
 import { transitions } from './lifecycle.ts';
 import { OpenTask } from './open-task.ts';
 import { assertPrepared, refuseInsideAgent, type Precondition } from './preconditions.ts';
@@ -85,6 +86,7 @@ export async function workOn(task: OpenTask, action: (task: OpenTask) => Promise
     error = asRepoyokeError(thrown);
   }
   try {
+    for (const cleanUp of task.cleanUps.splice(0)) await cleanUp();
     // A task that was refused before it had anything has taken its record away again.
     if (record.step !== null || record.repos.length > 0 || !error) await recordOutcome(task, error);
   } catch (thrown) {
@@ -123,6 +125,7 @@ async function takeOver(task: OpenTask): Promise<void> {
   const passed = record.step === null || record.step === 'remove';
   Object.assign(record, { processes: [] }, passed ? {} : { guards });
   task.mark('commandStarted');
+  await putBackWhatHooksTook(task);
 }
 
 async function recordOutcome(task: OpenTask, error: RepoyokeError | undefined): Promise<void> {

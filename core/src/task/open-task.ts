@@ -12,6 +12,7 @@ import type { Store } from '../store/store.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { redact, replaceEach, secretsIn } from '../support/redact.ts';
 import { viewOf } from '../support/view.ts';
+import { layoutLinks } from '../worktree/layout.ts';
 import { Worktree } from '../worktree/worktree.ts';
 import { transitions, type DetailsOf, type Transition } from './lifecycle.ts';
 import { makeTempFolder } from './temp-folders.ts';
@@ -35,7 +36,7 @@ export function releaseRequestFile(store: Store, id: string): string {
 function viewOfTask(task: OpenTask): Task {
   return viewOf(
     task,
-    ['id', 'folder', 'stateFolder', 'recordsFolder', 'prompt', 'env', 'storage', 'warn', 'redact', 'portable'],
+    ['id', 'folder', 'stateFolder', 'recordsFolder', 'prompt', 'env', 'site', 'storage', 'warn', 'redact', 'portable'],
     {
       get repos() {
         return task.repos.map(({ view }) => view);
@@ -61,12 +62,17 @@ export class OpenTask {
   repos: Worktree[] = [];
   /** The guards have looked in this command, and no worktree has changed since. */
   guarded = false;
+  /** The only repos that this command commits and lands, if not all. */
+  scope: readonly Worktree[] | undefined;
+  /** Runs when the command ends, before its outcome is recorded. */
+  readonly cleanUps: (() => Promise<void>)[] = [];
   /** This command only shows what would happen, so its failure is not kept. */
   isRehearsal = false;
   /** This command was given a commit message. */
   hasNewMessage = false;
   /** The commits to start from, by repo, in place of the integration branches' tips. */
   startFrom: ReadonlyMap<string, Tip> | undefined;
+  #site: Site | undefined;
   #fault: RepoyokeError | undefined;
   #saved: string | undefined;
   #secrets: string[] | undefined;
@@ -113,12 +119,18 @@ export class OpenTask {
 
   /** The worktrees, as a place where commands run. */
   get site(): Site {
-    return { isRoom: false, folder: this.folder, checkouts: this.repos.map(({ checkout }) => checkout) };
+    return (this.#site ??= Object.freeze({
+      isRoom: false,
+      folder: this.folder,
+      checkouts: this.repos.map(({ checkout }) => checkout),
+      links: [...layoutLinks(this.folder, this.repos).keys()],
+    }));
   }
 
   setRepos(records: RepoRecord[]): void {
     const known = new Map(this.repos.map((repo) => [repo.record, repo]));
     this.record.repos = records;
+    this.#site = undefined;
     this.repos = records.map(
       (record) => known.get(record) ?? new Worktree(this.runtime, this.record, record, () => (this.guarded = false)),
     );
@@ -186,6 +198,10 @@ export class OpenTask {
     } finally {
       this.runtime.emit({ type: 'step-end', ...event, ok, ms: Math.round(performance.now() - started) });
     }
+  }
+
+  delivers(repo: Worktree): boolean {
+    return this.scope?.includes(repo) ?? true;
   }
 
   eachRepo<Result>(work: (repo: Worktree) => Promise<Result>): Promise<Result[]> {

@@ -1,6 +1,8 @@
 import type { Access, Environment, Purpose } from '../contract/agent.ts';
 import type { CommandSpec } from '../contract/config.ts';
-import type { CommandRun } from '../contract/report.ts';
+import type { SetupRequest } from '../contract/hooks.ts';
+import type { CommandRun, ValidationRun } from '../contract/report.ts';
+import type { Checkout, Link, Site } from '../contract/task.ts';
 import { RepoyokeError } from '../errors.ts';
 import { argvOf } from '../process/exec.ts';
 import { Tail } from '../process/lines.ts';
@@ -8,7 +10,7 @@ import { removeFile } from '../support/files.ts';
 import { showCommand } from '../support/text.ts';
 import type { Worktree } from '../worktree/worktree.ts';
 import type { OpenTask } from './open-task.ts';
-import { runInTask } from './run-in-task.ts';
+import { runInTask, type RoomVisit } from './run-in-task.ts';
 
 /** A set-up step, a validation or a git hook of one repo. */
 export interface RepoCommand {
@@ -16,8 +18,14 @@ export interface RepoCommand {
   log: string;
   env?: Environment;
   access?: Partial<Access>;
+  room?: RoomVisit;
+
   /** How people know the command, if not by `spec`. */
   shown?: string;
+}
+
+export function checkoutOf(site: Site, repo: Worktree): Checkout {
+  return site.checkouts.find(({ name }) => name === repo.name)!;
 }
 
 /** Takes the command through the door, and says how it went as the record keeps it. */
@@ -27,13 +35,14 @@ export async function runRepoCommand(
   purpose: Purpose,
   job: RepoCommand,
 ): Promise<CommandRun> {
-  const { spec, log, env = {}, access, shown = showCommand(spec) } = job;
+  const { spec, log, env = {}, access, room, shown = showCommand(spec) } = job;
   const tail = new Tail();
   const started = performance.now();
   const { how, exitCode, detail, confined, hints } = await runInTask(task, purpose, {
     command: { ...argvOf(spec), env, confined: false },
     access,
-    cwd: repo.path,
+    room,
+    cwd: checkoutOf(room?.site ?? task.site, repo).path,
     log,
     onLine: (line) => tail.add(line),
   });
@@ -61,10 +70,10 @@ export function runAsStep(
   repo: Worktree,
   purpose: Exclude<Purpose, 'agent'>,
   job: RepoCommand,
+  command = task.redact(job.shown ?? showCommand(job.spec)),
 ): Promise<CommandRun> {
   removeFile(job.log);
   const step = { setup: 'setup', validation: 'validate', hook: 'hooks' }[purpose];
-  const command = task.redact(job.shown ?? showCommand(job.spec));
   return task.timed(step, repo, () => runRepoCommand(task, repo, purpose, job), {
     isGood: ({ passed }) => passed,
     command,
@@ -75,14 +84,22 @@ const CONFINED_HINT =
   'It ran in a sandbox, where only the worktrees and tool caches can be written, and your .git cannot. ' +
   'docs/providers.md, in the repoyoke package, says how to allow more.';
 
-function describeFailure(what: string, { repo, command, exit_code: code, output }: CommandRun): string {
-  return `${what} failed in ${repo}${code === null ? '' : ` with exit code ${code}`}: ${command}\n${output}`.trim();
+function describeFailure(what: string, run: ValidationRun): string {
+  const { repo, command, exit_code: code, output, linked, fails_on_base: failsOnBase } = run;
+  const lines = [
+    `${what} failed in ${repo}${code === null ? '' : ` with exit code ${code}`}: ${command}`,
+    output,
+    linked && "It ran with the task's libraries linked in.",
+    failsOnBase && 'It fails on the base too, without this task.',
+  ];
+  return lines.filter(Boolean).join('\n');
 }
 
 export function commandFailure(
   task: OpenTask,
   reason: 'setup' | 'validation' | 'hook' | 'message',
   runs: CommandRun[],
+  ways: string[] = [],
 ): RepoyokeError {
   const what = { setup: 'Set-up', validation: 'A validation', hook: 'A commit hook', message: 'A commit hook' }[reason];
   const hitWall = runs.some(({ confined, output }) => confined && /read-only file system|EROFS/i.test(output));
@@ -93,6 +110,28 @@ export function commandFailure(
       ...new Set(runs.flatMap(({ hints = [] }) => hints)),
       `The whole output is in ${runs[0]?.log}. The worktrees are kept.`,
       `repoyoke resume ${task.id}${reason === 'message' ? ' -m <message>' : ''}`,
+      ...ways,
     ],
   });
+}
+
+/** What every set-up hook gets. Each command that a tap runs is added to `runs`. */
+export function setupRequest(
+  task: OpenTask,
+  repo: Worktree,
+  { room, links, log, runs }: { room?: RoomVisit; links: readonly Link[]; log: string; runs: CommandRun[] },
+): SetupRequest {
+  const site = room?.site ?? task.site;
+  return {
+    task: task.view,
+    repo: repo.view,
+    checkout: checkoutOf(site, repo),
+    site,
+    links,
+    async run(spec, { env, ...access } = {}) {
+      const run = await runRepoCommand(task, repo, 'setup', { spec, env, access, room, log });
+      runs.push(run);
+      if (!run.passed) throw commandFailure(task, 'setup', [run]);
+    },
+  };
 }

@@ -39,6 +39,8 @@ export function reportOf(store: Store, record: TaskRecord, holder?: 'running' | 
     setup: record.setup,
     setup_changes: record.setup_changes,
     validations: record.validations,
+    links: record.links,
+    releases: record.releases,
     agent_runs: runs,
     confined: runs.length > 0 ? runs.every(({ confined }) => confined) : null,
     warnings: record.warnings,

@@ -1,10 +1,24 @@
-import type { Access, Command, ConfineRequest, Purpose } from '../contract/agent.ts';
+import type { Access, Command, ConfineRequest, Environment, Purpose } from '../contract/agent.ts';
+import type { Site } from '../contract/task.ts';
 import { supervise, type Ending, type Supervision } from '../process/supervise.ts';
 import type { OpenTask } from './open-task.ts';
+
+/** A clean room, for as long as it holds one set of trees. */
+export interface RoomVisit {
+  site: Site;
+  /** Points the repos' variables at the room's checkouts. */
+  env: Environment;
+  holdsBaseCode: boolean;
+  abort: AbortSignal;
+  /** Spells the room's paths in a text as the task's. */
+  asInTask(text: string): string;
+}
 
 export interface Job extends Pick<Supervision, 'cwd' | 'log' | 'input' | 'interactive' | 'onLine'> {
   command: Command;
   access?: Partial<Access>;
+  /** Where it runs, if not in the task's worktrees. */
+  room?: RoomVisit;
   /** Hears how the command is about to run. */
   onStart?(confined: boolean): void;
 }
@@ -21,9 +35,11 @@ export interface Outcome extends Ending {
  */
 export async function runInTask(task: OpenTask, purpose: Purpose, job: Job): Promise<Outcome> {
   const { record } = task;
-  const baseCode = purpose === 'setup' && (await holdsOnlyBaseCode(task));
+  const { room } = job;
+  const baseCode = purpose === 'setup' && (room?.holdsBaseCode ?? (await holdsOnlyBaseCode(task)));
   const request = { stateFolders: [], ...job.access, cwd: job.cwd, interactive: job.interactive === true };
-  const command = await confine(task, job.command, { ...request, purpose, site: task.site, baseCode });
+  const given = { ...job.command, env: { ...room?.env, ...job.command.env } };
+  const command = await confine(task, given, { ...request, purpose, site: room?.site ?? task.site, baseCode });
   const { confined } = command;
   let marker: string | undefined;
   let ending: Ending;
@@ -39,7 +55,8 @@ export async function runInTask(task: OpenTask, purpose: Purpose, job: Job): Pro
       env: { ...task.env, ...command.env },
       // The user's own install may take as long as it does.
       timeoutMs: baseCode ? undefined : (record.timeout_ms ?? undefined),
-      abort: task.runtime.abort,
+      abort: room?.abort ?? task.runtime.abort,
+      rewrite: room?.asInTask,
       onTrace(trace) {
         marker = trace.marker;
         record.processes = [...record.processes.filter((other) => other.marker !== marker), trace];
@@ -48,7 +65,8 @@ export async function runInTask(task: OpenTask, purpose: Purpose, job: Job): Pro
     });
   } finally {
     record.processes = record.processes.filter((other) => other.marker !== marker);
-    task.forget();
+    // The base's own code in a room has no business with the worktrees, and may run beside the agent.
+    if (!(room && baseCode)) task.forget();
     hints = (await command.close?.()) ?? [];
   }
   return { ...ending, confined, hints };

@@ -40,6 +40,14 @@ export async function writeCommit(
   const sign = isOn(config, 'commit.gpgsign') || isOn(config, 'merge.verifysignatures');
   const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent]), ...(sign ? ['-S'] : [])];
   const commit = await repo.git.text(args, { input: withTrailer(task, message) });
+  repo.history.learn({ commit, tree }, parents[0]);
+  return commit;
+}
+
+/** A commit that no branch will get, so that git can merge a tree or check it out. */
+export async function scratchCommit(repo: Worktree, tree: string, parents: string[]): Promise<string> {
+  const args = ['commit-tree', '--no-gpg-sign', tree, ...parents.flatMap((parent) => ['-p', parent])];
+  const commit = await repo.git.text(args, { input: `The work on ${repo.branch}\n` });
   repo.history.learn({ commit, tree });
   return commit;
 }

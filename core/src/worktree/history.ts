@@ -12,6 +12,7 @@ export class History {
   readonly #commonDir: string;
   readonly #git: () => Git;
   readonly #trees = new Map<string, string>();
+  readonly #firstParents = new Map<string, string>();
   readonly #diffs = new Memo();
 
   constructor(commonDir: string, git: () => Git) {
@@ -19,8 +20,23 @@ export class History {
     this.#git = git;
   }
 
-  learn({ commit, tree }: Tip): void {
+  learn({ commit, tree }: Tip, firstParent?: string): void {
     this.#trees.set(commit, tree);
+    if (firstParent) this.#firstParents.set(commit, firstParent);
+  }
+
+  async treeOf(commit: string): Promise<string> {
+    if (!this.#trees.has(commit))
+      this.learn({ commit, tree: await this.#git().text(['rev-parse', `${commit}^{tree}`]) });
+    return this.#trees.get(commit)!;
+  }
+
+  /** Whether first parents alone lead from `tip` to `ancestor`. */
+  async continues(tip: string, ancestor: string): Promise<boolean> {
+    while (tip !== ancestor && this.#firstParents.has(tip)) tip = this.#firstParents.get(tip)!;
+    if (tip === ancestor) return true;
+    const line = await this.#git().text(['rev-list', '--first-parent', '--parents', tip, `^${ancestor}`, '--']);
+    return line.split('\n').at(-1)!.split(' ')[1] === ancestor;
   }
 
   /** `git` works in `gitDir`, whose HEAD is most likely on `ref`. */

@@ -124,15 +124,11 @@ export class Worktree {
     this.setup = current.setup;
     this.validate = current.validate;
 
-    const distrust = async (): Promise<GitOptions> => overridesFor(await this.gitConfig(), record.trust);
     this.sourceGit = runtime.git(record.source, {
-      overrides: distrust,
+      overrides: async () => overridesFor(await this.gitConfig(), record.trust),
       beforeEach: () => this.#assertRepositoryInPlace(),
     });
-    this.git = this.#gitInWorktree(async () => {
-      const { config: programs, env } = await distrust();
-      return { config: { ...WORKTREE_SETTINGS, ...record.pinned_settings, ...programs }, env };
-    });
+    this.git = this.#gitInWorktree(() => this.#exactSettings());
     this.history = new History(this.commonDir, () => (this.isUsable() ? this.git : this.sourceGit));
     this.afterSetup = store.storage(task.id, `core.after-setup.${record.name}`);
     this.snapshots = new Snapshots({
@@ -258,6 +254,19 @@ export class Worktree {
     this.#memo.clear('inventory');
     this.snapshots.forget();
     this.#onChange();
+  }
+
+  /** The worktree's git, for another copy of its files that has an index of its own. */
+  gitFor(folder: string, index: string): Git {
+    return this.#runtime.git(folder, {
+      overrides: () => this.#exactSettings(),
+      place: () => ({ GIT_DIR: this.gitDir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index }),
+    });
+  }
+
+  async #exactSettings(): Promise<GitOptions> {
+    const { config: programs, env } = overridesFor(await this.gitConfig(), this.record.trust);
+    return { config: { ...WORKTREE_SETTINGS, ...this.record.pinned_settings, ...programs }, env };
   }
 
   #assertRepositoryInPlace(): void {

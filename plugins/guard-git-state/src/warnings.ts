@@ -1,4 +1,4 @@
-import { basename, dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { displayPath } from '@repoyoke/core';
 import type { CheckRequest, RepoRequest, Task } from '@repoyoke/core';
 import { listFolder, listSome, lstatIfPresent, readReflog } from '@repoyoke/core/helpers';
@@ -35,8 +35,11 @@ export function warnAboutStaged({ task, repo, stagedOnly }: CheckRequest): void 
 
 /** What lies beside the worktrees. A lone worktree has other tasks' folders beside it, so there only files count. */
 export function warnAboutStrays(task: Task): void {
-  const folder = dirname(task.project.path);
-  const worktrees = task.repos.map((repo) => basename(repo.path));
+  const { checkouts, links } = task.site;
+  const folder = task.project.path === task.folder ? dirname(task.folder) : task.folder;
+  const worktrees = [...checkouts.map(({ path }) => path), ...links].map(
+    (path) => relative(folder, path).split('/')[0],
+  );
   const strays = listFolder(folder)
     .filter((name) => !worktrees.includes(name) && name !== '.DS_Store')
     .filter((name) => folder === task.folder || lstatIfPresent(join(folder, name))?.isDirectory() === false);

@@ -3,7 +3,7 @@ import { join, sep } from 'node:path';
 import type { Command, ConfineRequest, PluginContext } from '@repoyoke/core';
 import { configFolder, isInside, listFolder, realPath, userPath } from '@repoyoke/core/helpers';
 import { homeFolder, ISOLATION_ARGS, offLimits, realWritable, toolCaches } from '@repoyoke/provider-kit';
-import { mountGitCopy } from './git-copy.ts';
+
 import { mountArgs } from './mounts.ts';
 import type { Access, Mounts } from './mounts.ts';
 
@@ -49,13 +49,13 @@ function mentionedInTemp(texts: (string | undefined)[]): string[] {
 export function wrap(
   bubblewrap: string,
   command: Command,
-  { purpose, task, cwd, stateFolders, interactive }: ConfineRequest,
+  { site, task, cwd, stateFolders, interactive }: ConfineRequest,
   { config, options }: PluginContext<{ writable?: string[] }>,
 ): Command {
   const env = { ...task.env, ...command.env, ...DROPPED_VARIABLES };
   const expand = (path: string): string => userPath(path, configFolder(config), env);
   const closed = offLimits(task, config);
-  const worktrees = task.repos.map((repo) => repo.path);
+  const worktrees = site.checkouts.map(({ path }) => path);
   const state = stateFolders.map(expand);
   const settings = state.flatMap((folder) => SETTINGS.map((name) => join(folder, name))).filter(existsSync);
   const writable = realWritable([...toolCaches(env, closed), ...state, ...(options.writable ?? []).map(expand)]);
@@ -76,16 +76,15 @@ export function wrap(
     ['write', writable.map(present)],
     ['read', closed],
     ['write', worktrees],
-    ['read', worktrees.map((path) => join(path, '.git'))],
+    ['read', site.isRoom ? [] : worktrees.map((path) => join(path, '.git'))],
   ];
   const mounts: Mounts = new Map(rows.flatMap(([access, paths]) => paths.map((path) => [path, access] as const)));
   const links = mounts.get(TEMP) === 'private' ? inTemp.filter((entry) => realPath(entry) !== entry) : [];
-  const committing = task.repos.filter((repo) => purpose === 'hook' && repo.path === cwd);
 
   const sandbox = [
     ...ISOLATION_ARGS,
     ...mountArgs(mounts),
-    ...committing.flatMap((repo) => mountGitCopy(repo, task.makeTempFolder(), writable)),
+
     ...links.flatMap((link) => ['--symlink', realPath(link), link]),
     '--chdir',
     cwd,

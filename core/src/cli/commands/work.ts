@@ -82,11 +82,14 @@ export function workCommands({ progress }: Session): CommandDefinition[] {
     {
       ...operation('merge'),
       arguments: ['[task]'],
-      options: [{ flags: '--dry-run', description: 'show what each repo would get' }],
+      options: [
+        { flags: '--dry-run', description: 'show what each repo would get' },
+        { ...FLAGS.repos, description: 'commit and land only these repos, and leave the task open' },
+      ],
       example: 'repoyoke merge T-1 --dry-run',
       async run(input) {
         const dryRun = input.options.dryRun === true;
-        const merging = input.project.merge(taskOf(input), { dryRun });
+        const merging = input.project.merge(taskOf(input), { dryRun, repos: (await readRequest(input)).repos });
         if (!dryRun) return outcome(merging);
         const report = await merging;
         return { data: report, text: (await import('../render.ts')).renderPlan(report.task, report.plan) };

@@ -14,7 +14,7 @@ export async function composePrompt(
 ): Promise<string> {
   const { first, pending } = task.prompts.read() ?? {};
   const request = pending ?? CARRY_ON;
-  const sections = [revertedSection(task), repositorySection(task), targetSection(task)].filter(
+  const sections = [setupSection(task), revertedSection(task), repositorySection(task), targetSection(task)].filter(
     (text) => text !== undefined,
   );
   const parts = [
@@ -41,6 +41,12 @@ function repositorySection(task: OpenTask): string | undefined {
     "A file in a product repository is written `<repo>:<path>`. The project's own files have no prefix.",
     'Do not commit, switch branches or change git settings: your changes are checked and committed after you finish.',
   ].join('\n\n');
+}
+
+function setupSection({ record }: OpenTask): string | undefined {
+  const failed = record.setup.filter(({ passed }) => !passed);
+  if (failed.length === 0) return undefined;
+  return `## Set-up failed\n\n${failed.map(({ repo, command, output }) => `In ${repo}, \`${command}\` ended with:\n${output}`).join('\n\n')}`;
 }
 
 /** Without this section the agent would find its change missing, and make it again. */

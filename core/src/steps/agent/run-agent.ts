@@ -5,11 +5,14 @@ import type { AgentOptions } from '../../contract/project.ts';
 import { isRepoyokeError, RepoyokeError } from '../../errors.ts';
 import { findProgram } from '../../process/exec.ts';
 import type { Ending } from '../../process/supervise.ts';
+import { expectsRoom } from '../../room/needs.ts';
+import { warmRoom } from '../../room/room.ts';
 import { PROGRESS_LOG, type OpenTask } from '../../task/open-task.ts';
 import { buildLaunch, chooseProvider, modelOf } from '../../task/provider.ts';
 import { hasPendingPrompt, missingPrompt, takeRequest } from '../../task/request.ts';
 import { probeConfinement, runInTask } from '../../task/run-in-task.ts';
 import { showGuardsRunning, throwIfBlocked } from '../check/guards.ts';
+import { refreshSetup } from '../prepare/refresh.ts';
 import { AgentOutput } from './agent-output.ts';
 import { commitPlan } from './commit-plan.ts';
 import { composePrompt, troubleFor } from './prompt.ts';
@@ -30,14 +33,18 @@ export async function runAgentOnce(task: OpenTask, options: AgentOptions & { int
   await runAgent(task, { interactive: options.interactive, trouble: troubleFor(task.record.setback) });
 }
 
-/** One agent run, and the guards after it, however it ended. `trouble` is what stopped the task, for the agent to mend. */
+/**
+ * One agent run, and the guards after it, however it ended. `trouble` is what stopped the task, for the agent to mend.
+ * With `warm`, a clean room is got ready meanwhile.
+ */
 export async function runAgent(
   task: OpenTask,
-  { interactive = false, trouble }: { interactive?: boolean; trouble?: string } = {},
+  { interactive = false, trouble, warm = false }: { interactive?: boolean; trouble?: string; warm?: boolean } = {},
 ): Promise<void> {
   const { record } = task;
   task.throwIfInterrupted();
   const provider = (record.provider = await chooseProvider(task.runtime, record.provider));
+  await refreshSetup(task);
   task.mark('agentStarted');
   const prompt = interactive
     ? ''
@@ -50,6 +57,7 @@ export async function runAgent(
     if (!launch.confined && !(await probeConfinement(task, interactive)).confined)
       task.warn(`The agent (${provider}) is not confined: it can write wherever you can.`);
     await commitPlan(task);
+    if (warm && (await expectsRoom(task))) await warmRoom(task);
     failure = await task.timed('agent', undefined, () => launchAgent(task, provider, launch, interactive), {
       isGood: (failed) => !failed,
     });

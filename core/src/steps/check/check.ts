@@ -1,67 +1,69 @@
+import type { Finding } from '../../contract/task.ts';
 import { RepoyokeError } from '../../errors.ts';
-import { listSome } from '../../support/text.ts';
-import { describeChanges } from '../../task/changes.ts';
 import type { OpenTask } from '../../task/open-task.ts';
-import { commandFailure } from '../../task/repo-command.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
-import { showGuardsRunning, throwIfBlocked } from './guards.ts';
+import { checkedTrees, runGuards, showGuardsRunning, throwIfBlocked } from './guards.ts';
 import { refuseOpenConflicts } from './open-conflicts.ts';
-import { hasValidations, runValidations, validationKey } from './validate.ts';
+import { treesToLand } from './trees-to-land.ts';
+import { validate } from './validate.ts';
 
-const MOST_VALIDATION_ROUNDS = 3;
+const MOST_ROUNDS = 4;
 
-/** Guards; if they find nothing, validations; then guards again on whatever those did. */
+/** Guards and then, if they find nothing, the validations, on what landing would produce now. */
 export async function check(task: OpenTask): Promise<void> {
+  await untilFilesHoldStill(task, async () => validate(task, await treesToLand(task)));
+  await noteChecked(task);
+}
+
+/** Runs `work` between two passes of the guards, and again if somebody has edited the worktrees meanwhile. */
+export async function untilFilesHoldStill(task: OpenTask, work: () => Promise<unknown>): Promise<void> {
   await guard(task);
-  if (hasValidations(task) && task.record.validated !== validationKey(task)) await validateUntilSettled(task);
-  const [uncommitted, toLand] = await Promise.all([task.eachRepo(isUncommitted), task.eachRepo(hasWorkToLand)]);
+  for (let round = 1; round <= MOST_ROUNDS; round++) {
+    const before = checkedTrees(task);
+    await guardedAfter(task, work);
+    await guard(task);
+    if (checkedTrees(task) === before) return;
+  }
+  throw new RepoyokeError('refused', `The files of ${task.id} keep changing while they are checked.`, {
+    hints: ['Stop whatever writes in its worktrees, such as a watcher.', `repoyoke resume ${task.id}`],
+  });
+}
+
+/** The guards see what a command that failed has done, or else what a person does next would count as its doing. */
+export async function guardedAfter<Result>(task: OpenTask, work: () => Promise<Result>): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!task.record.unchecked_run) throw error;
+    await runGuards(task);
+    throwIfBlocked(task, task.record.findings);
+    throw error;
+  }
+}
+
+export async function noteChecked(task: OpenTask): Promise<void> {
+  const [uncommitted, toLand] = await Promise.all([task.eachRepo(awaitsCommit), task.eachRepo(hasWorkToLand)]);
   task.mark('checked', { uncommitted: uncommitted.includes(true), toLand: toLand.includes(true) });
 }
 
 /**
- * A pass counts for the files that it started from. If they have changed by its end, whoever changed them, it runs
- * again. Only files that every run rewrites, such as a report, are taken as they are.
+ * The guards alone, and what must hold for any commit even when they are off. A command that delivers only some repos
+ * owes no targets, and is not stopped by the files of the others.
  */
-async function validateUntilSettled(task: OpenTask): Promise<void> {
-  let rewritten: string[] = [];
-  for (let round = 1; ; round++) {
-    const before = new Map(task.repos.map((repo) => [repo, repo.record.tree!]));
-    const failed = await runValidations(task);
-    await guard(task);
-    if (failed.length > 0) throw commandFailure(task, 'validation', failed);
-    const changed = (
-      await task.eachRepo(async (repo) =>
-        describeChanges(repo, await repo.changesBetween(before.get(repo)!, repo.record.tree!)),
-      )
-    )
-      .flat()
-      .map(({ path }) => path);
-    if (changed.length > 0)
-      task.warn(`${listSome(changed)} changed during a validation, and will be part of the task.`);
-    if (changed.every((path) => rewritten.includes(path))) break;
-    if (round === MOST_VALIDATION_ROUNDS) {
-      throw new RepoyokeError(
-        'command',
-        `Other files change each time the validations run, last of all ${listSome(changed)}.`,
-        {
-          hints: ['Have git ignore what the validations write.', `repoyoke resume ${task.id}`],
-        },
-      );
-    }
-    rewritten = changed;
-  }
-  task.record.validated = validationKey(task);
-}
-
-/** The guards alone, and what must hold for any commit even when they are off. Only work that `isWhole` owes its targets. */
-export async function guard(task: OpenTask, { isWhole = true } = {}): Promise<void> {
+export async function guard(task: OpenTask): Promise<void> {
   if (!task.guarded) {
     task.mark('checkFellDue');
     await showGuardsRunning(task);
   }
-  throwIfBlocked(task, isWhole ? undefined : task.record.findings);
+  const matters = ({ kind, repo }: Finding): boolean =>
+    kind !== 'file' || task.scope!.some(({ name }) => name === repo);
+  throwIfBlocked(task, task.scope && task.record.findings.filter(matters));
   await task.eachRepo(refuseUnfinishedOperation);
   await refuseOpenConflicts(task);
+}
+
+export async function awaitsCommit(repo: Worktree): Promise<boolean> {
+  return repo.record.hooks_owed || isUncommitted(repo);
 }
 
 export async function isUncommitted(repo: Worktree): Promise<boolean> {

@@ -7,12 +7,11 @@ import { trustIn } from '../../git/settings.ts';
 import type { CollectingCheck } from '../../plugins/hooks.ts';
 import { listSome, showCommand } from '../../support/text.ts';
 import { changesStorage, changesToReport, describeChanges } from '../../task/changes.ts';
-import { hasLanded, openFindings } from '../../task/lifecycle.ts';
+import { hasLanded } from '../../task/lifecycle.ts';
 import type { OpenTask } from '../../task/open-task.ts';
-import { checkTargets } from '../../task/targets.ts';
+import { checkTargets, TARGETS } from '../../task/targets.ts';
 import { followBase } from '../../worktree/base.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
-import { putBackWhatHooksTook } from './unstash.ts';
 
 export interface TreeToCheck {
   from: string;
@@ -50,8 +49,8 @@ export async function runGuards(task: OpenTask): Promise<void> {
   await task.eachRepo(async (repo) => {
     repo.record.trust = trustIn(await repo.gitConfig());
     await followBase(repo);
-    await putBackWhatHooksTook(task, repo);
   });
+  const treesBefore = checkedTrees(task);
   const checked = await task.eachRepo(async (repo) => {
     const { tree, stagedOnly } = await repo.snapshots.take();
     const changes = await repo.changesBetween(repo.base, tree);
@@ -68,10 +67,18 @@ export async function runGuards(task: OpenTask): Promise<void> {
   const changes = [...checked.slice(-1), ...checked.slice(0, -1)].flatMap((repo) => repo.changes);
   changesStorage(task.runtime.store, task.id).write(changes);
   record.findings = checked.flatMap(({ findings }) => findings);
-  record.objections = stillOpen(task, checkTargets(record, changes));
+  // What the validations found holds for as long as the files do.
+  const ofValidations =
+    checkedTrees(task) === treesBefore ? record.objections.filter(({ guard }) => guard !== TARGETS) : [];
+  record.objections = stillOpen(task, [...checkTargets(record, changes), ...ofValidations]);
   record.unchecked_run = false;
   task.guarded = true;
   task.save();
+}
+
+/** Names the files that the guards last saw. */
+export function checkedTrees({ repos }: OpenTask): string {
+  return repos.map(({ record }) => record.tree).join();
 }
 
 export function absentGuards({ record }: OpenTask): string[] {
@@ -81,7 +88,7 @@ export function absentGuards({ record }: OpenTask): string[] {
 /** `runGuards`, as a step that people see. */
 export function showGuardsRunning(task: OpenTask): Promise<void> {
   return task.timed('check', undefined, () => runGuards(task), {
-    isGood: () => openFindings(task.record).length === 0,
+    isGood: () => guardFindings(task).length === 0,
   });
 }
 
@@ -118,7 +125,12 @@ export async function askGuards(task: OpenTask, repo: Worktree, subject?: TreeTo
   return stillOpen(task, [...found.values()]);
 }
 
-export function throwIfBlocked(task: OpenTask, findings = openFindings(task.record)): void {
+/** All that is open but what the validations found, which only they can lift. */
+function guardFindings({ record }: OpenTask): Finding[] {
+  return [...record.findings, ...record.objections.filter(({ guard }) => guard === TARGETS)];
+}
+
+export function throwIfBlocked(task: OpenTask, findings = guardFindings(task)): void {
   const { id } = task;
   const [first] = findings;
   if (!first) return;
@@ -181,7 +193,7 @@ function combine(first: Finding, second: Finding): Finding {
   };
 }
 
-function stillOpen({ record }: OpenTask, findings: Finding[]): Finding[] {
+export function stillOpen({ record }: OpenTask, findings: Finding[]): Finding[] {
   const accepted = new Set(
     record.decisions
       .filter(({ action }) => action === 'accept')

@@ -1,5 +1,8 @@
+import { isRepoyokeError } from '../../errors.ts';
 import { mergeHeadsIn } from '../../git/git-folders.ts';
 import { displayPath } from '../../git/paths.ts';
+import { roomNeeds } from '../../room/needs.ts';
+import { mapConcurrently } from '../../support/concurrency.ts';
 import { listSome, showCommand } from '../../support/text.ts';
 import type { OpenTask } from '../../task/open-task.ts';
 import { checkRequest, forgetRequest, rememberRequest } from '../../task/request.ts';
@@ -7,8 +10,12 @@ import { Rescue } from '../../task/rescue.ts';
 import { taskMessage, writeCommit } from '../../task/write-commit.ts';
 import { followBase } from '../../worktree/base.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
-import { check, hasWorkToLand, isUncommitted } from '../check/check.ts';
-import { runCommitHooks } from './commit-hooks.ts';
+import { awaitsCommit, check, guard, hasWorkToLand, isUncommitted, untilFilesHoldStill } from '../check/check.ts';
+import { checkedTrees } from '../check/guards.ts';
+import { treesToLand } from '../check/trees-to-land.ts';
+import { validate } from '../check/validate.ts';
+import { runCommitHooks, type Draft } from './commit-hooks.ts';
+import { takeHookChanges } from './take-back.ts';
 
 /** The `commit` command. */
 export async function commitByHand(task: OpenTask, options: { message?: string }): Promise<void> {
@@ -17,35 +24,87 @@ export async function commitByHand(task: OpenTask, options: { message?: string }
   forgetRequest(task);
 }
 
-/** Commits every changed repo. `verify` runs first, and again if a commit hook has run. */
-export async function commit(task: OpenTask, verify: (task: OpenTask) => Promise<void> = check): Promise<void> {
-  await verify(task);
-  await task.eachRepo(async (repo) => {
+/** Guards, commit hooks and validations, and then a commit of exactly those files in every changed repo. */
+export async function commit(task: OpenTask): Promise<void> {
+  const passed = new Map<Worktree, Draft>();
+  await untilFilesHoldStill(task, async () => {
+    if (await passHooks(task, passed)) await validate(task, await treesToLand(task));
+  });
+  await writeCommits(task, passed);
+  // The trees are the ones just validated, so this only records the next step.
+  await check(task);
+}
+
+/**
+ * Commits work that is not finished, so that it can be merged with. What is coming in may mend a hook that fails now,
+ * so that hook is only owed.
+ */
+export async function commitUnfinished(task: OpenTask): Promise<void> {
+  const passed = new Map<Worktree, Draft>();
+  try {
+    await untilFilesHoldStill(task, () => passHooks(task, passed, { despiteSetup: true }));
+  } catch (error) {
+    if (!isRepoyokeError(error) || !['hook', 'setup'].includes(error.reason ?? '')) throw error;
+    await guard(task);
+    for (const repo of (await draftsForHooks(task, passed)).keys()) repo.record.hooks_owed = true;
+    task.warn(
+      `The commit hooks fail before the sync, and run again on all the work after it. ${error.message.split('\n')[0]}`,
+    );
+  }
+  await writeCommits(task, passed);
+}
+
+/** Runs the hooks that have not passed the files yet. False if they changed any, which the guards must see first. */
+async function passHooks(
+  task: OpenTask,
+  passed: Map<Worktree, Draft>,
+  { despiteSetup = false } = {},
+): Promise<boolean> {
+  const drafts = await draftsForHooks(task, passed);
+  if (drafts.size === 0) return true;
+  const before = checkedTrees(task);
+  let results = await runCommitHooks(task, drafts, despiteSetup);
+  if (!results) {
+    // The validations say best why a set-up fails, and whether a person has let that pass.
+    await validate(task, await treesToLand(task));
+    results = (await runCommitHooks(task, drafts, true))!;
+  }
+  await guard(task);
+  await mapConcurrently([...results], async ([repo, result]) => {
+    const { tree, message } = drafts.get(repo)!;
+    await takeHookChanges(task, repo, tree, result.tree);
+    passed.set(repo, result);
+    if (message === taskMessage(task)) repo.record.reworded = { from: message, to: result.message };
+  });
+  return task.guarded && checkedTrees(task) === before;
+}
+
+async function draftsForHooks(task: OpenTask, passed: ReadonlyMap<Worktree, Draft>): Promise<Map<Worktree, Draft>> {
+  const drafts = await task.eachRepo(async (repo): Promise<[Worktree, Draft][]> => {
+    const { tree } = await repo.snapshots.take();
+    if (!task.delivers(repo) || passed.get(repo)?.tree === tree || !(await awaitsCommit(repo))) return [];
+    const needs = await roomNeeds(task, repo, await repo.changesBetween(repo.base, tree));
+    if (!needs.has('hooks')) repo.record.hooks_owed = false;
+    return needs.has('hooks') ? [[repo, { tree, message: messageFor(task, repo) }]] : [];
+  });
+  return new Map(drafts.flat());
+}
+
+async function writeCommits(task: OpenTask, passed: ReadonlyMap<Worktree, Draft>): Promise<void> {
+  task.throwIfInterrupted();
+  const repos = task.repos.filter((repo) => task.delivers(repo));
+  const uncommitted = await mapConcurrently(repos, isUncommitted);
+  if (task.hasNewMessage && !uncommitted.includes(true)) await warnOfUnusedMessage(task);
+  task.hasNewMessage = false;
+  await mapConcurrently(repos, async (repo) => {
     // In a merge, what git staged differs from the files wherever a conflict was resolved.
     if (!repo.operation()) await keepStagedOnly(task, repo);
+    const snapshot = await repo.snapshots.take();
+    if (uncommitted[repos.indexOf(repo)])
+      await task.timed('commit', repo, () => commitSnapshot(task, repo, passed.get(repo)?.message));
+    else repo.snapshots.adopt(snapshot);
+    if (passed.get(repo)?.tree === snapshot.tree) repo.record.hooks_owed = false;
   });
-  const messages = new Map<Worktree, string>();
-  for (const repo of task.repos) {
-    if (!(await isUncommitted(repo))) continue;
-    const from = messageFor(task, repo);
-    const to = await runCommitHooks(task, repo, from);
-    messages.set(repo, to);
-    if (from !== to && from === taskMessage(task)) repo.record.reworded = { from, to };
-    if (task.guarded) continue;
-    // What one repo's hook planted must not run as the next repo's hook.
-    await verify(task);
-    await keepStagedOnly(task, repo);
-  }
-  task.throwIfInterrupted();
-  if (task.hasNewMessage && messages.size === 0) await warnOfUnusedMessage(task);
-  task.hasNewMessage = false;
-  await task.eachRepo(async (repo) => {
-    if (await isUncommitted(repo))
-      await task.timed('commit', repo, () => commitSnapshot(task, repo, messages.get(repo)));
-    else repo.snapshots.adopt(await repo.snapshots.take());
-  });
-  // The trees are the ones just checked, so this only records the next step.
-  await verify(task);
 }
 
 export function syncMessage({ integrationBranch, branch }: Worktree): string {

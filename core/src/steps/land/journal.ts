@@ -26,7 +26,7 @@ export function writeJournal(task: OpenTask, moves: Move[]): void {
 }
 
 export function closeJournal(task: OpenTask): void {
-  task.mark('landingFinished');
+  task.mark('landingFinished', !task.scope);
   removeFile(journalFile(task));
 }
 

@@ -5,25 +5,40 @@ import { gitFolderOf, peekRef } from '../../git/git-folders.ts';
 import { branchRef, contains, updateRefs } from '../../git/refs.ts';
 import { withLock } from '../../process/lock.ts';
 import { mapConcurrently } from '../../support/concurrency.ts';
+import { didYouMean } from '../../support/text.ts';
 import type { OpenTask } from '../../task/open-task.ts';
 import { forgetRequest } from '../../task/request.ts';
-import { check, isUncommitted } from '../check/check.ts';
-import { hasValidations } from '../check/validate.ts';
+import type { Worktree } from '../../worktree/worktree.ts';
+import { awaitsCommit, check, guard, guardedAfter, noteChecked } from '../check/check.ts';
+import { validate } from '../check/validate.ts';
 import { commit } from '../commit/commit.ts';
 import { buildMoves } from './build-moves.ts';
 import { fastForward, gitIn, refuseIfInTheWay } from './destination.ts';
 import { closeJournal, markLanded, reconcile, writeJournal, type Move } from './journal.ts';
-import { describePlan, guardMergedTrees, planLanding, type RepoPlan } from './plan-landing.ts';
-import { takeIn } from './sync.ts';
+import { describePlan, guardMergedTrees, outlookOf, planLanding, type RepoPlan } from './plan-landing.ts';
 
 /** Other repoyokes wait their turn, so only a person or another tool can move a branch under a landing. */
 const MOST_ATTEMPTS = 5;
 
-/** The `merge` command. */
-export async function landByHand(task: OpenTask, { dryRun = false }): Promise<{ plan: LandingPlan[] }> {
+/** The `merge` command. With `repos` it commits and lands only those, and leaves the task open. */
+export async function landByHand(
+  task: OpenTask,
+  { dryRun = false, repos }: { dryRun?: boolean; repos?: string[] },
+): Promise<{ plan: LandingPlan[] }> {
+  if (repos) task.scope = repos.map((name) => repoNamed(task, name));
+  if (repos && !dryRun) await commit(task);
   const plan = await land(task, { dryRun });
-  if (!dryRun) forgetRequest(task);
+  if (!dryRun && !repos) forgetRequest(task);
   return { plan };
+}
+
+function repoNamed({ id, repos }: OpenTask, name: string): Worktree {
+  const repo = repos.find((candidate) => candidate.name === name);
+  if (repo) return repo;
+  const names = repos.map((candidate) => candidate.name);
+  throw new RepoyokeError('usage', `${id} has no repo "${name}".${didYouMean(name, names)}`, {
+    hints: [`Its repos are ${names.join(', ')}.`],
+  });
 }
 
 /** The one landing: every repo is checked and every commit built before the first branch moves. */
@@ -39,7 +54,7 @@ export async function land(task: OpenTask, { dryRun = false } = {}): Promise<Lan
 
 export async function checkCommitted(task: OpenTask): Promise<void> {
   await check(task);
-  const uncommitted = await task.eachRepo(isUncommitted);
+  const uncommitted = await task.eachRepo(async (repo) => task.delivers(repo) && awaitsCommit(repo));
   const names = task.repos.filter((_, position) => uncommitted[position]).map(({ name }) => name);
   if (names.length === 0) return;
   throw new RepoyokeError('refused', `${task.id} has uncommitted changes in ${names.join(', ')}.`, {
@@ -64,16 +79,13 @@ async function landWithRetries(task: OpenTask): Promise<LandingPlan[]> {
     const pending = await reconcile(task);
     const plans = await planLanding(task);
     const due = plans.filter(({ action }) => action !== 'nothing');
-    const behind = plans.filter((plan) => plan.behind).map(({ repo }) => repo);
-    if (due.length > 0 && behind.length > 0 && hasValidations(task)) {
+    await guardMergedTrees(task, plans);
+    if (due.length > 0 && (await checkAgainIfStale(task, plans))) {
       if (attempt > MOST_ATTEMPTS)
-        throw new RepoyokeError('refused', `${behind[0]!.integrationBranch} of ${behind[0]!.name} keeps moving.`);
-      await takeIn(task, behind);
-      await commit(task);
+        throw new RepoyokeError('refused', `The branches that ${task.id} lands on keep moving.`);
       continue;
     }
 
-    await guardMergedTrees(task, plans);
     const described = await mapConcurrently(plans, describePlan);
     const moves = stillCurrent(pending, due) ? pending : await buildMoves(task, plans);
     await mapConcurrently(moves, (move) => refuseIfInTheWay(task, planFor(plans, move), move.to));
@@ -94,6 +106,20 @@ async function landWithRetries(task: OpenTask): Promise<LandingPlan[]> {
 
     return described;
   }
+}
+
+/** While a landing waits its turn, branches move, and a person may commit. True if something had to be checked again. */
+async function checkAgainIfStale(task: OpenTask, plans: RepoPlan[]): Promise<boolean> {
+  if (plans.some(({ repo, tip }) => task.delivers(repo) && tip.tree !== repo.record.tree)) {
+    task.forget();
+    await checkCommitted(task);
+    return true;
+  }
+  const outlooks = await mapConcurrently(plans, outlookOf);
+  if (!(await guardedAfter(task, () => validate(task, outlooks)))) return false;
+  await guard(task);
+  await noteChecked(task);
+  return true;
 }
 
 async function moveBranch(

@@ -10,6 +10,7 @@ import type { OpenTask } from '../../task/open-task.ts';
 import { refuseIfRewritten } from '../../worktree/base.ts';
 import { hasWorkToLand } from '../check/check.ts';
 import { askGuards, throwIfBlocked } from '../check/guards.ts';
+import type { Outlook } from '../check/trees-to-land.ts';
 import { readDestination, type Destination } from './destination.ts';
 
 /** What one repo would get. Working it out moves no branch and writes no file. */
@@ -29,7 +30,8 @@ export async function planLanding(task: OpenTask): Promise<RepoPlan[]> {
   // The project takes the plan and the result even when all the work is in products.
   const { project, record } = task;
   const delivering = due.includes(true) || hasLanded(record);
-  if (record.records_folder && delivering && (due.includes(true) || !project.record.landed)) due[due.length - 1] = true;
+  if (!task.scope && record.records_folder && delivering && (due.includes(true) || !project.record.landed))
+    due[due.length - 1] = true;
 
   const plans = await mapConcurrently(destinations, (destination) =>
     planRepo(task, destination, due[destinations.indexOf(destination)]!),
@@ -57,6 +59,13 @@ export async function guardMergedTrees(task: OpenTask, plans: RepoPlan[]): Promi
   throwIfBlocked(task);
 }
 
+/** What the validations are to see of a plan. */
+export async function outlookOf({ repo, action, commit, tip, tree }: RepoPlan): Promise<Outlook> {
+  if (repo.integration === 'branch') return { repo, before: repo.base, tree, from: [tip.commit] };
+  if (action === 'nothing') return { repo, before: commit, tree: await repo.history.treeOf(commit), from: [commit] };
+  return { repo, before: commit, tree, from: tree === tip.tree ? [tip.commit] : [commit, tip.commit] };
+}
+
 export async function describePlan({ repo, action, commit, tree }: RepoPlan): Promise<LandingPlan> {
   const from = action === 'keep-branch' ? repo.base : commit;
   const files = action === 'nothing' ? 0 : (await repo.changesBetween(from, tree)).length;
@@ -64,6 +73,7 @@ export async function describePlan({ repo, action, commit, tree }: RepoPlan): Pr
 }
 
 async function isDue(task: OpenTask, { repo, commit }: Destination): Promise<boolean> {
+  if (!task.delivers(repo)) return false;
   const tip = await repo.tip();
   if (repo.integration === 'branch') return hasWorkToLand(repo);
   if (repo.record.landed && !(await lastLandedTip(repo, commit))) task.mark('landingTakenBack', repo.record);
@@ -85,7 +95,9 @@ async function planRepo(task: OpenTask, destination: Destination, due: boolean):
   if (!due) return { ...plan, action: 'nothing' };
   if (repo.integration === 'branch') return { ...plan, action: 'keep-branch' };
   await refuseIfLandedWasRewritten(task.id, repo, tip);
-  const action = repo.integration === 'squash' ? 'squash' : moved ? 'merge' : 'fast-forward';
+  // After a sync, a fast-forward would put the branch's own history on a second parent.
+  const isAhead = async (): Promise<boolean> => !moved && repo.history.continues(tip.commit, commit);
+  const action = repo.integration === 'squash' ? 'squash' : (await isAhead()) ? 'fast-forward' : 'merge';
   if (!moved) return { ...plan, action };
 
   await refuseIfRewritten(task.id, repo, commit);

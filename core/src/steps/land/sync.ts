@@ -3,19 +3,20 @@ import { displayPath } from '../../git/paths.ts';
 import { contains, mergeTrees } from '../../git/refs.ts';
 import { gitFailure } from '../../git/runner.ts';
 import { diffTrees } from '../../git/trees.ts';
-import { Rescue } from '../../task/rescue.ts';
-import { guard } from '../check/check.ts';
-import { commit, syncMessage } from '../commit/commit.ts';
-import { writeCommit } from '../../task/write-commit.ts';
-import { runGuards } from '../check/guards.ts';
-import { putBack } from '../../worktree/put-back.ts';
 import { mapConcurrently } from '../../support/concurrency.ts';
 import { listSome } from '../../support/text.ts';
-import { followBase, readIntegrationTip, refuseIfRewritten } from '../../worktree/base.ts';
-import type { OpenTask } from '../../task/open-task.ts';
-import type { Worktree } from '../../worktree/worktree.ts';
-import { fastForward, refuseIfInTheWay } from './destination.ts';
 import { lastLandedTip, refuseIfLandedWasRewritten, withSquashAsParent } from '../../task/delivered.ts';
+import type { OpenTask } from '../../task/open-task.ts';
+import { Rescue } from '../../task/rescue.ts';
+import { writeCommit } from '../../task/write-commit.ts';
+import { followBase, readIntegrationTip, refuseIfRewritten } from '../../worktree/base.ts';
+import { putBack } from '../../worktree/put-back.ts';
+import type { Worktree } from '../../worktree/worktree.ts';
+import { guard } from '../check/check.ts';
+import { runGuards } from '../check/guards.ts';
+import { commitUnfinished, syncMessage } from '../commit/commit.ts';
+import { refreshSetup } from '../prepare/refresh.ts';
+import { fastForward, refuseIfInTheWay } from './destination.ts';
 import { reconcile } from './journal.ts';
 
 interface Incoming {
@@ -25,17 +26,23 @@ interface Incoming {
   merged?: { tree: string; clean: boolean; conflicts: string[] };
 }
 
-/** Commits pending work, then merges each integration branch into the task's. */
+/** Merges each integration branch that has moved into the task's branch, once the work that is pending there is committed. */
 export async function sync(task: OpenTask): Promise<void> {
   await reconcile(task);
-  await commit(task, () => guard(task, { isWhole: false }));
-  await takeIn(task, task.repos);
+  task.scope = [];
+  await guard(task);
+  const tips = await task.eachRepo(readIntegrationTip);
+  task.scope = task.repos.filter((repo, position) => tips[position] !== repo.base);
+  await commitUnfinished(task);
+  await takeIn(task, task.scope);
+  task.scope = undefined;
+  await refreshSetup(task);
   await runGuards(task);
   task.mark('synced');
 }
 
 /** The worktrees must hold nothing uncommitted. Conflicts stay in them, as a merge that is under way. */
-export async function takeIn(task: OpenTask, repos: readonly Worktree[]): Promise<void> {
+async function takeIn(task: OpenTask, repos: readonly Worktree[]): Promise<void> {
   const incoming = (await mapConcurrently(repos, (repo) => prepareMerge(task, repo))).filter(
     (item) => item !== undefined,
   );

@@ -8,6 +8,7 @@ import { withRepoDefaults, type RepoRecord } from '../../store/record.ts';
 import { mapConcurrently } from '../../support/concurrency.ts';
 import { listFolder, lstatIfPresent } from '../../support/files.ts';
 import type { OpenTask } from '../../task/open-task.ts';
+import { placeOf } from '../../worktree/layout.ts';
 import { checkWorkable, inspectRepo, type InspectedRepo } from '../../worktree/source-repo.ts';
 import { BRANCH_PREFIX } from '../../worktree/worktree.ts';
 
@@ -17,7 +18,7 @@ export async function planRepos(task: OpenTask, configs: RepoConfig[]): Promise<
     const repo = await inspectRepo(task.runtime, config);
 
     const gitConfig = await checkWorkable(task.runtime, repo);
-    const path = task.record.flat ? task.folder : join(task.folder, repo.name);
+    const path = task.record.flat ? task.folder : join(task.folder, placeOf(task.runtime.config, repo.name));
     refuseTakenFolder(task, repo, path);
     await refuseTakenBranch(repo, BRANCH_PREFIX + task.id);
     const start = task.startFrom?.get(repo.name) ?? { commit: repo.tip, tree: repo.tree };

@@ -4,20 +4,23 @@ import { isRepoyokeError, RepoyokeError } from '../../errors.ts';
 import { claimPorts } from '../../store/ports.ts';
 import type { RepoRecord } from '../../store/record.ts';
 import { mapConcurrently } from '../../support/concurrency.ts';
-import { removeIfEmpty } from '../../support/files.ts';
 import { transitions } from '../../task/lifecycle.ts';
 import type { OpenTask } from '../../task/open-task.ts';
+import { removeLayout } from '../../worktree/layout.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 import { createWorktree, undoWorktree } from './create-worktree.ts';
 import { planRepos } from './plan-repos.ts';
 import { setUp } from './set-up.ts';
 
-/** Worktrees in every repo or in none, then set-up. It does only what is still missing. */
-export async function prepare(task: OpenTask): Promise<void> {
+/**
+ * Worktrees in every repo or in none, then set-up. It does only what is still missing. Unless set-up `mustPass`, a
+ * failed step is left for the agent to mend.
+ */
+export async function prepare(task: OpenTask, { mustPass = true } = {}): Promise<void> {
   const { record, runtime } = task;
   const plans = task.repos.length === 0 ? await planTask(task) : [];
   record.port ??= await claimPorts(runtime.store, task.id);
-  await complete(task, plans);
+  await complete(task, plans, mustPass);
   task.mark('prepared');
 }
 
@@ -37,7 +40,7 @@ export async function addRepo(task: OpenTask, name: string): Promise<void> {
   task.setRepos([...products, task.project.record]);
   record.products = products.map((repo) => repo.name);
   task.save();
-  await complete(task, added);
+  await complete(task, added, true);
 }
 
 async function planTask(task: OpenTask): Promise<RepoRecord[]> {
@@ -58,7 +61,7 @@ async function planTask(task: OpenTask): Promise<RepoRecord[]> {
 }
 
 /** `plans` are of the repos that this command has just planned, so that nothing of them can exist yet. */
-async function complete(task: OpenTask, plans: readonly RepoRecord[]): Promise<void> {
+async function complete(task: OpenTask, plans: readonly RepoRecord[], mustPass: boolean): Promise<void> {
   const isNew = (repo: Worktree): boolean => plans.includes(repo.record);
   const missing = task.repos.filter((repo) => repo.record.stage === 'planned' || !repo.isPresent());
   for (const repo of missing) repo.record.stage = 'planned';
@@ -69,12 +72,15 @@ async function complete(task: OpenTask, plans: readonly RepoRecord[]): Promise<v
   } catch (error) {
     // What cannot be undone now is on record, and the next attempt clears it away.
     await mapConcurrently(task.repos.filter(isNew), (repo) => undoWorktree(task, repo)).catch(() => {});
-    removeIfEmpty(task.folder);
+    removeLayout(task.folder, task.repos);
     throw error;
   }
   task.throwIfInterrupted();
+  const isMended = ({ setup, record }: Worktree): boolean =>
+    JSON.stringify([setup.install, setup.build]) !== JSON.stringify([record.setup.install, record.setup.build]);
   await setUp(
     task,
-    task.repos.filter((repo) => repo.record.stage !== 'ready'),
+    task.repos.filter((repo) => repo.record.stage !== 'ready' || isMended(repo)),
+    { mustPass },
   );
 }

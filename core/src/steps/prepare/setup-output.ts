@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { diskPath, displayPath } from '../../git/paths.ts';
 import { diffTrees } from '../../git/trees.ts';
 import { lstatIfPresent, statSignature } from '../../support/files.ts';
@@ -39,7 +40,10 @@ export async function noteChanges(task: OpenTask, repo: Worktree): Promise<void>
     ({ rawPath }) => !work.has(rawPath),
   );
   for (const { rawPath, after } of changes) known.changes[rawPath] = after;
-  const labels = changes.map(({ rawPath }) => repo.label(displayPath(rawPath)));
+  const { links } = task.site;
+  const labels = changes
+    .filter(({ rawPath }) => !links.includes(join(repo.path, displayPath(rawPath))))
+    .map(({ rawPath }) => repo.label(displayPath(rawPath)));
   if (labels.length > 0)
     task.warn(`Set-up changed ${listSome(labels)}. That is not committed unless it is edited further.`);
   task.record.setup_changes = [...new Set([...task.record.setup_changes, ...labels])].sort();

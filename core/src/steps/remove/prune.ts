@@ -4,6 +4,7 @@ import { isRepoyokeError } from '../../errors.ts';
 import { linkedGitFolders, operationOnBranch, worktreeOf } from '../../git/git-folders.ts';
 import { branchRef, holdsChangesOf, updateRefs, upstreamHoldsChangesOf } from '../../git/refs.ts';
 import { forgetWorktree, listCheckouts, withWorktreeList } from '../../git/worktrees.ts';
+import { dropIdleRooms } from '../../room/pool.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { TaskRecord } from '../../store/record.ts';
 import { STATE_FOLDER } from '../../store/store.ts';
@@ -60,6 +61,7 @@ export async function prune(
     lost_worktrees: lostWorktrees,
     expired: await expireRescues(runtime, dryRun),
   };
+  if (spares) report.dropped_rooms = await dropIdleRooms(store, dryRun);
   await runtime.hooks.prune.promise({
     dryRun,
     spares,

@@ -5,18 +5,19 @@ import { linkedGitFolders, worktreeOf } from '../../git/git-folders.ts';
 import { displayPath } from '../../git/paths.ts';
 import { updateRefs } from '../../git/refs.ts';
 import { forgetWorktree } from '../../git/worktrees.ts';
-import { landingPin } from '../land/build-moves.ts';
-import { reconcile } from '../land/journal.ts';
 import { releasePorts } from '../../store/ports.ts';
 import { trash } from '../../store/trash.ts';
 import { mapConcurrently } from '../../support/concurrency.ts';
-import { isInside, listFolder, removeIfEmpty } from '../../support/files.ts';
+import { isInside, listFolder } from '../../support/files.ts';
 import { listSome } from '../../support/text.ts';
 import type { OpenTask } from '../../task/open-task.ts';
+import { Rescue } from '../../task/rescue.ts';
+import { removeLayout } from '../../worktree/layout.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
+import { landingPin } from '../land/build-moves.ts';
+import { reconcile } from '../land/journal.ts';
 import { moveIntoRescue, saveForRestore } from './discard.ts';
 import { assessTask, describeWork, type Holdings } from './loss-check.ts';
-import { Rescue } from '../../task/rescue.ts';
 
 export interface RemoveOptions {
   /** Discards work, after saving it for `restore`. */
@@ -91,7 +92,7 @@ async function unregister(task: OpenTask, { repo, tip, keepBranch }: Holdings): 
 
 function finish(task: OpenTask, discarded: boolean): void {
   const { id, folder, record, runtime } = task;
-  removeIfEmpty(folder);
+  removeLayout(folder, task.repos);
   const left = listFolder(folder);
   if (left.length > 0) task.warn(`${folder} is kept, for what lies in it outside every repo: ${listSome(left)}.`);
   if (discarded) task.warn(`The work of ${id} was set aside. "repoyoke restore ${id}" brings it back.`);

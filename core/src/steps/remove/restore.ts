@@ -13,6 +13,7 @@ import { transitions } from '../../task/lifecycle.ts';
 import { changeTask, openTaskToGiveUp, withTaskLock, workOn } from '../../task/locked-task.ts';
 import type { OpenTask } from '../../task/open-task.ts';
 import { dropRescue, listRescues, Rescue, RESCUE_DAYS, rescueFolder, type Manifest } from '../../task/rescue.ts';
+import { makeLayoutLinks } from '../../worktree/layout.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 import { checkOut, registerWorktree } from '../prepare/create-worktree.ts';
 import { SAVED_STATE } from './discard.ts';
@@ -43,6 +44,7 @@ export function restoreTask(runtime: Runtime, id: string, { from }: { from?: str
     await task.eachRepo((repo) => refuseIfTaken(rescue, repo));
     await task.eachRepo((repo) => task.timed('restore', repo, () => restoreWorktree(task, rescue, repo)));
 
+    makeLayoutLinks(task.folder, task.repos);
     transitions.discardRestored(record);
     record.port = await claimPorts(store, id);
     writeStored(join(savedState, 'task.json'), record);

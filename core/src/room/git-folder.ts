@@ -1,0 +1,92 @@
+import { copyFileSync, existsSync, mkdirSync, readlinkSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import { userPath } from '../config/locate.ts';
+import type { Environment } from '../contract/agent.ts';
+import type { GitConfigEntry } from '../contract/git.ts';
+import { isReachable, rawPathOf } from '../git/paths.ts';
+import { settingOf } from '../git/settings.ts';
+import { copyIndex, ifPresent, isInside, listFolder, lstatIfPresent } from '../support/files.ts';
+import type { Worktree } from '../worktree/worktree.ts';
+import type { RoomCheckout } from './room-checkout.ts';
+
+// A room's checkout gets a new git folder for each use, which borrows the repo's objects. Tools may do there what they
+// like, since nothing of it is read again or reaches the user's repository.
+
+/** Settings that tie a repository to its own files, fetch by themselves, or may hold a login. */
+const LEFT_OUT =
+  /^(core\.(repositoryformatversion|bare|worktree|hookspath|fsmonitor|sparsecheckout.*|splitindex)$|(extensions|index|include|includeif|credential|http|url|lfs|branch|submodule|maintenance)\.|remote\..*\.(promisor|partialclonefilter|pushurl|proxy)$)/;
+const COPIED = ['shallow', 'info/exclude', 'info/attributes'];
+
+/** Its branch is the task's, at `head`. The index holds what the checkout does. */
+export async function makeGitFolder(checkout: RoomCheckout, head: string, env: Environment): Promise<void> {
+  const { repo, path } = checkout;
+  const gitDir = join(path, '.git');
+  const config = await repo.gitConfig();
+  const names = ['refs/tags', 'refs/remotes', repo.integrationRef];
+  const refs = await repo.git.text(['for-each-ref', '--format=%(objectname) %(refname)', ...names]);
+  const files = {
+    HEAD: `ref: ${repo.ref}\n`,
+    [repo.ref]: `${head}\n`,
+    'packed-refs': refs && `${refs}\n`,
+    'objects/info/alternates': `${join(repo.commonDir, 'objects')}\n`,
+    config: configText(config, hooksPathIn(repo, config, env)),
+  };
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(gitDir, name)), { recursive: true });
+    writeFileSync(join(gitDir, name), text);
+  }
+  for (const name of COPIED) copyMissing(join(repo.commonDir, name), gitDir, name);
+  copyIndex(checkout.index, join(gitDir, 'index'));
+  // Hooks that the tree does not have, such as those that an installer wrote, are the user's own.
+  copyMissing(userHooksFolder(repo, config, env), path, hooksPathIn(repo, config, env) ?? '.git/hooks');
+}
+
+/** Where git finds the hooks of the user's checkout. */
+export function userHooksFolder(repo: Worktree, config: GitConfigEntry[], env: Environment): string {
+  const configured = settingOf(config, 'core.hookspath');
+  return configured ? userPath(configured, repo.source, env) : join(repo.commonDir, 'hooks');
+}
+
+/** The room's `core.hooksPath`, if the user has set one. A folder outside their checkout is copied into the room. */
+export function hooksPathIn(repo: Worktree, config: GitConfigEntry[], env: Environment): string | undefined {
+  if (!settingOf(config, 'core.hookspath')) return undefined;
+  const folder = userHooksFolder(repo, config, env);
+  return !repo.bare && folder !== repo.source && isInside(folder, repo.source)
+    ? relative(repo.source, folder)
+    : '.git/hooks';
+}
+
+function configText(config: GitConfigEntry[], hooksPath: string | undefined): string {
+  const format = settingOf(config, 'extensions.objectformat');
+  const own = config.filter(({ scope, key }) => ['local', 'worktree'].includes(scope) && !LEFT_OUT.test(key));
+  const entries = [
+    { key: 'core.repositoryformatversion', value: format ? '1' : '0' },
+    { key: 'gc.auto', value: '0' },
+    ...(format ? [{ key: 'extensions.objectformat', value: format }] : []),
+    ...(hooksPath ? [{ key: 'core.hookspath', value: hooksPath }] : []),
+    ...own.map(({ key, value }) => ({ key, value: value.replace(/(?<=^https?:\/\/)[^/]*@/, '') })),
+  ];
+  const quoted = (text: string): string => `"${text.replaceAll(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+  return entries
+    .map(({ key, value }) => {
+      const [, section, subsection, name] = /^([^.]+)\.(?:(.*)\.)?([^.]+)$/s.exec(key)!;
+      return `[${section}${subsection === undefined ? '' : ` ${quoted(subsection)}`}]\n\t${name} = ${quoted(value)}\n`;
+    })
+    .join('');
+}
+
+/** Copies files to `name` under `root`, but none that is there. A link stays one if it finds its target in the room. */
+function copyMissing(from: string, root: string, name: string): void {
+  const to = join(root, name);
+  const stats = ifPresent(() => statSync(from));
+  if (stats?.isDirectory()) {
+    for (const entry of listFolder(from))
+      if (!entry.endsWith('.sample')) copyMissing(join(from, entry), root, join(name, entry));
+  } else if (stats?.isFile() && !lstatIfPresent(to) && isReachable(root, rawPathOf(name))) {
+    mkdirSync(dirname(to), { recursive: true });
+    const target = lstatIfPresent(from)!.isSymbolicLink() ? readlinkSync(from) : undefined;
+    const leadsTo = target && resolve(dirname(to), target);
+    if (leadsTo && isInside(leadsTo, root) && existsSync(leadsTo)) symlinkSync(target, to);
+    else copyFileSync(from, to);
+  }
+}

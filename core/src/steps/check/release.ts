@@ -1,0 +1,54 @@
+import { hash } from 'node:crypto';
+import type { Finding } from '../../contract/task.ts';
+import { RepoyokeError } from '../../errors.ts';
+import { listSome, showCommand } from '../../support/text.ts';
+import type { OpenTask } from '../../task/open-task.ts';
+import { stillOpen } from './guards.ts';
+
+/** Stands where a guard's name would, in the finding for a library that must be published first. */
+const RELEASE = 'release';
+
+/** A consumer that works only with the task's library would break its integration branch until that is published. */
+export function throwIfReleaseIsDue(task: OpenTask, trees: string): void {
+  const { id, record } = task;
+  const findings = task.repos.flatMap((repo): Finding[] => {
+    const needed = record.releases.filter(({ consumer }) => consumer === repo.name);
+    if (needed.length === 0 || !task.delivers(repo)) return [];
+    const packages = listSome(needed.map((link) => `${link.package} (${link.library})`));
+    const message = `${repo.name} needs the task's version of ${packages}, which is not published.`;
+    // A pull request can wait for the release.
+    if (repo.integration === 'branch') {
+      task.warn(message);
+      return [];
+    }
+    return [
+      {
+        id: repo.label(RELEASE),
+        guard: RELEASE,
+        message,
+        repo: repo.name,
+        kind: 'state',
+        fingerprint: hash('sha256', trees),
+      },
+    ];
+  });
+  const open = stillOpen(task, findings);
+  if (open.length === 0) return;
+  record.objections.push(...open);
+  const ids = open.map((finding) => finding.id);
+  const libraries = [...new Set(record.releases.map(({ library }) => library))];
+  throw new RepoyokeError(
+    'blocked',
+    [`${id} is blocked by ${listSome(ids)}.`, ...open.map(({ message }) => message)].join('\n'),
+    {
+      reason: RELEASE,
+      hints: [
+        `repoyoke merge ${id} --repos ${libraries.join(',')}`,
+        "Then publish it, bump it in the task's worktree, and go on:",
+        `repoyoke resume ${id}`,
+        'Or land all of it now:',
+        showCommand(['repoyoke', 'accept', id, ...ids]),
+      ],
+    },
+  );
+}
