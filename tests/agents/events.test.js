@@ -1,3 +1,4 @@
+import { failure, resetNamedIn } from 'repoyoke/provider-kit';
 import { expect, test } from 'vitest';
 import { standIns } from './stand-in.js';
 
@@ -12,7 +13,7 @@ const NOT_UNDERSTOOD = [
 
 const claudeEnd = (end) => ({ type: 'result', subtype: 'success', session_id: 'S', ...end });
 
-/** For each CLI: a good run, a failure with an HTTP status, and how it is told to continue session S. */
+/** For each CLI: a good run, a failure with an HTTP status, a cut-off reply, and how it is told to continue session S. */
 const STREAMS = {
   claude: {
     good: [
@@ -30,6 +31,7 @@ const STREAMS = {
     ],
     usage: { cost_usd: 0.5 },
     failed: (status) => claudeEnd({ is_error: true, api_error_status: status, result: 'API Error' }),
+    cutOff: claudeEnd({ result: 'Half', stop_reason: 'max_tokens' }),
     resumes: '--resume S',
   },
   codex: {
@@ -42,6 +44,7 @@ const STREAMS = {
     ],
     stderr: ['ERROR router: error=patch rejected: writing outside of the project'],
     failed: (status) => ({ type: 'turn.failed', error: { message: `unexpected status ${status}` } }),
+    cutOff: { type: 'turn.failed', error: { message: 'Incomplete response returned, reason: content_filter' } },
     resumes: 'resume S -',
   },
   copilot: {
@@ -64,7 +67,10 @@ const STREAMS = {
       },
       { type: 'tool_use', part: { tool: 'edit', state: { status: 'error', error: 'Could not find the old text' } } },
       { type: 'step_finish', part: { cost: 0.25, tokens: { input: 10, output: 3 } } },
-      { type: 'step_finish', part: { cost: 0.25, tokens: { input: 15, output: 4, cache: { read: 5, write: 0 } } } },
+      {
+        type: 'step_finish',
+        part: { reason: 'stop', cost: 0.25, tokens: { input: 15, output: 4, cache: { read: 5, write: 0 } } },
+      },
       { type: 'text', sessionID: 'S', part: { text: 'Fixed the 429 handler.' } },
     ],
     usage: { cost_usd: 0.5 },
@@ -72,6 +78,7 @@ const STREAMS = {
       type: 'error',
       error: { name: 'APIError', data: { statusCode, message: 'No response' } },
     }),
+    cutOff: { type: 'step_finish', part: { reason: 'length', tokens: { input: 1, output: 1 } } },
     resumes: '--session S',
   },
   antigravity: {
@@ -94,6 +101,7 @@ const STREAMS = {
       },
     ],
     failed: (status) => ({ event: 'result', result: { status: 'ERROR', error: `code ${status}` } }),
+    cutOff: { event: 'result', result: { status: 'WAITING' } },
     resumes: '--conversation S',
   },
 };
@@ -115,6 +123,9 @@ test.each(Object.entries(STREAMS))(
     expect(good.run.refused).toHaveLength(1);
     expect(good.progress).toEqual(expect.arrayContaining(['A plain line', expect.stringMatching(/^\w+: npm test$/)]));
 
+    for (const stdout of [NOT_UNDERSTOOD, ...(stream.cutOff ? [[stream.cutOff]] : [])])
+      expect((await w.agent(provider, { stdout })).error).toMatchObject({ exitCode: 4, reason: 'unfinished' });
+
     for (const [status, reason] of Object.entries({ 429: 'rate-limit', 401: 'login', 500: 'crash' })) {
       const { error, args } = await w.agent(provider, { stdout: [stream.failed(Number(status))] });
       expect(error).toMatchObject({ exitCode: 4, reason });
@@ -123,6 +134,26 @@ test.each(Object.entries(STREAMS))(
     }
   },
 );
+
+test('spent credits and full servers are limits, and a limit carries the reset that it names', () => {
+  const limits = ['Your workspace is out of credits.', 'You hit your spend cap', 'Selected model is at capacity'];
+  for (const text of [...limits, 'Credit balance is too low']) expect(failure(text, 400).kind).toBe('rate-limit');
+  expect(failure('Disk quota exceeded, try again in 5s')).toEqual({
+    type: 'failure',
+    kind: 'crash',
+    text: expect.any(String),
+  });
+
+  const now = new Date(2030, 0, 10, 12, 0);
+  const resets = {
+    'or try again at 6:01 PM.': new Date(2030, 0, 10, 18, 2),
+    'or try again at Jan 15th, 2030 7:59 AM.': new Date(2030, 0, 15, 8, 0),
+    'Your quota will reset after 1h2m3s.': new Date(2030, 0, 10, 13, 2, 3),
+    'Please try again in 2 days, 1 hour and 5 minutes': new Date(2030, 0, 12, 13, 5),
+    'Try again in 20ms or later': undefined,
+  };
+  for (const [text, time] of Object.entries(resets)) expect(resetNamedIn(text, now), text).toBe(time?.toISOString());
+});
 
 test('copilot without a login says so in plain text', async () => {
   const { error } = await standIns().agent('copilot', {

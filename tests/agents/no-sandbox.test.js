@@ -1,3 +1,4 @@
+import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
 import { LINUX, standIns, valueOf } from './stand-in.js';
 
@@ -49,6 +50,7 @@ test('required refuses to start any agent or validation', async () => {
   for (const provider of ['claude', 'copilot']) {
     expect(await w.agent(provider)).toMatchObject({ error: refusal, args: [] });
   }
+  writeFiles(w.worktree('T-1', 'project'), { 'new.txt': 'x' });
   await expect((await w.open()).check('T-1')).rejects.toMatchObject(refusal);
 });
 

@@ -12,6 +12,15 @@ export const COMMANDS = {
   antigravity: 'agy',
 };
 
+/** How each CLI says that it has finished. */
+const FINISHED = {
+  claude: { type: 'result', subtype: 'success' },
+  codex: { type: 'turn.completed', usage: {} },
+  copilot: { type: 'result', exitCode: 0 },
+  opencode: { type: 'step_finish', part: { reason: 'stop', tokens: { input: 0, output: 0 } } },
+  antigravity: { status: 'SUCCESS' },
+};
+
 /** Records how it was started, prints what the test has laid out for it, and changes a file. In an
  * interactive run, the instructions stand for its input. */
 const RECORDER = `#!/bin/sh
@@ -61,7 +70,7 @@ export function standIns({ bwrap = 'working', socat = true, commands = Object.va
   /** One agent run in task T-1. Gives what the stand-in got, and the report whether or not the run failed. */
   async function agent(
     provider,
-    { options = {}, plugins = [], env, stdout = [], stderr = [], exit = 0, ...rest } = {},
+    { options = {}, plugins = [], env, stdout = [FINISHED[provider] ?? ''], stderr = [], exit = 0, ...rest } = {},
   ) {
     writeFiles(records, {
       stdout: asLines(stdout),

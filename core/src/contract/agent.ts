@@ -11,8 +11,21 @@ export interface Command {
   confined: boolean;
   /** It has a network of its own, so its ports are in no other command's way. */
   isolated?: boolean;
+  /** In the answer to a `probe`: what a command is granted, also where the rules cannot be enforced. */
+  rules?: SandboxRules;
   /** Called once the command has ended. Resolves with hints on what was refused to it, which are shown if it failed. */
   close?(): Promise<string[]>;
+}
+
+/** What every command of a task may do. A CLI's own sandbox is set to the same. */
+export interface SandboxRules {
+  readable: string[];
+  writable: string[];
+  hosts: string[];
+  /** This machine's ports that may be reached. */
+  ports: number[];
+  /** The variables that a command does not get. */
+  withheld: string[];
 }
 
 /** What one command needs beyond what every command of a task gets. */
@@ -36,7 +49,7 @@ export interface Usage {
   premium_requests?: number;
 }
 
-export type AgentFailure = 'missing' | 'login' | 'rate-limit' | 'timeout' | 'interrupted' | 'crash';
+export type AgentFailure = 'missing' | 'login' | 'rate-limit' | 'timeout' | 'interrupted' | 'unfinished' | 'crash';
 
 /** What a provider learns from its CLI's output. For `message`, `session` and `version` the last one counts. */
 export type AgentEvent =
@@ -47,8 +60,10 @@ export type AgentEvent =
   /** Added to the usage so far. */
   | ({ type: 'usage' } & Usage)
   | { type: 'refused'; text: string }
-  /** The run failed, whatever the exit code. */
-  | { type: 'failure'; kind: AgentFailure; text: string; hint?: string };
+  /** The agent says that its work is complete. */
+  | { type: 'finished' }
+  /** The run failed, whatever the exit code. `resetsAt` is when a rate limit ends, as ISO text, if the CLI names it. */
+  | { type: 'failure'; kind: AgentFailure; text: string; hint?: string; resetsAt?: string };
 
 /** How to start the agent. It arrives holding the user's `command`, `args` and `env`; a provider appends to them. */
 export interface Launch extends Command, Access {
@@ -78,6 +93,8 @@ export interface LaunchRequest {
   sessionId: string | undefined;
   /** Whether `confineCommand` will confine a launch that does not confine itself. */
   sandboxAvailable(): Promise<boolean>;
+  /** Undefined where no plugin sets any. */
+  sandboxRules(): Promise<SandboxRules | undefined>;
 }
 
 /** Why code that repoyoke does not control is run. A `hook` is one of git's. */

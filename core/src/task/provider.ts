@@ -81,6 +81,7 @@ export function buildLaunch(
     interactive,
     sessionId: record.session?.provider === name ? record.session.id : undefined,
     sandboxAvailable: async () => (await probeConfinement(task, interactive)).confined,
+    sandboxRules: async () => (await probeConfinement(task, interactive)).rules,
   };
   return task.hooks.buildProviderArgs.promise(start, request);
 }

@@ -47,6 +47,7 @@ function complete(launch: Launch, run: CliRun): Launch {
 
 export const driver: Driver = {
   complete,
+  saysFinished: true,
   // Its edit tools have been reported to write outside the workspace.
   withoutSandbox: 'unconfined',
   liftsChecks: (args) => hasFlag(args, SKIP_PERMISSIONS),

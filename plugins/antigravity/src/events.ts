@@ -1,5 +1,5 @@
 import type { AgentEvent } from '@repoyoke/core';
-import { failure, jsonLines, said, toolCall } from '@repoyoke/provider-kit';
+import { failure, jsonLines, said, toolCall, unfinished } from '@repoyoke/provider-kit';
 
 interface Result {
   conversation_id?: string;
@@ -12,6 +12,7 @@ interface Result {
 
 /** With `--output-format json`, the result is the only line and has no envelope. */
 interface Event extends Result {
+  event?: string;
   step_update?: { state?: string; tool_name?: string; tool_info?: { parameters?: Record<string, unknown> } };
   result?: Result;
 }
@@ -23,15 +24,25 @@ function readResult({ conversation_id, status, response, error, usage, denied_ac
   for (const action of denied_actions) {
     events.push({ type: 'refused', text: toolCall(typeof action === 'string' ? action : JSON.stringify(action)) });
   }
-  if (status?.toUpperCase() === 'ERROR') {
-    events.push(failure((typeof error === 'string' ? error : error?.message) || 'agy reported an error.'));
-  }
-  return events;
+  return status ? [...events, readStatus(status.toUpperCase(), error)] : events;
 }
 
-export const readLine = jsonLines<Event>((event) => {
+function readStatus(status: string, error: Result['error']): AgentEvent {
+  if (status === 'SUCCESS') return { type: 'finished' };
+  if (status !== 'ERROR') return unfinished(`It ended as ${status}.`);
+  return failure((typeof error === 'string' ? error : error?.message) || 'agy reported an error.');
+}
+
+function readEvent(event: Event): AgentEvent[] {
   const step = event.step_update;
-  if (!step) return readResult(event.result ?? event);
+  if (!step) return readResult(event.result ?? (event.event ? { conversation_id: event.conversation_id } : event));
   const finishedTool = step.state !== 'ACTIVE' && step.tool_name;
   return finishedTool ? [{ type: 'progress', text: toolCall(finishedTool, step.tool_info?.parameters) }] : [];
-});
+}
+
+/** When its own time limit runs out, agy reports SUCCESS after this line. */
+function readText(line: string): AgentEvent[] | undefined {
+  return /print timeout after/i.test(line) ? [unfinished(line)] : undefined;
+}
+
+export const readLine = jsonLines(readEvent, readText);

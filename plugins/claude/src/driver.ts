@@ -5,7 +5,7 @@ import { readIfPresent } from '@repoyoke/core/helpers';
 import { hasFlag, instructionsFile, openCaches, probeBubblewrap, takeFlag } from '@repoyoke/provider-kit';
 import type { CliRun, Driver } from '@repoyoke/provider-kit';
 import merge from 'deepmerge';
-import { readLine } from './events.ts';
+import { createReader } from './events.ts';
 import { claudeFolder, readUserSettings, sandboxIsManaged, SOURCES, warnLeftOut, widens } from './settings.ts';
 import type { Settings } from './settings.ts';
 
@@ -103,13 +103,14 @@ function complete(launch: Launch, run: CliRun): Launch {
       ),
       ...launch.limits,
     ],
-    readLine,
+    readLine: createReader(),
   };
 }
 
 export const driver: Driver = {
   complete,
   reportsVersion: true,
+  saysFinished: true,
   sessionTotals: ['cost_usd'],
   liftsChecks: (args) =>
     hasFlag(args, '--dangerously-skip-permissions') ||

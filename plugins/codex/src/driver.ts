@@ -72,6 +72,7 @@ function complete(given: Launch, run: CliRun<CodexOptions>): Launch {
 
 export const driver: Driver<CodexOptions> = {
   complete,
+  saysFinished: true,
   sessionTotals: ['input_tokens', 'output_tokens'],
   // With its sandbox broken, codex fails every edit and still exits 0.
   withoutSandbox: 'refused',

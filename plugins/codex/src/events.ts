@@ -1,5 +1,5 @@
 import type { AgentEvent } from '@repoyoke/core';
-import { failure, jsonLines, said, toolCall } from '@repoyoke/provider-kit';
+import { failure, jsonLines, said, toolCall, unfinished } from '@repoyoke/provider-kit';
 
 interface Item {
   type: string;
@@ -35,9 +35,12 @@ function readEvent(event: Event): AgentEvent[] {
       if (event.item.status === 'declined') return describe(event.item).map((text) => ({ type: 'refused', text }));
       return event.item.type === 'agent_message' ? said(event.item.text) : [];
     case 'turn.completed':
-      return [{ type: 'usage', input_tokens: event.usage.input_tokens, output_tokens: event.usage.output_tokens }];
+      return [
+        { type: 'usage', input_tokens: event.usage.input_tokens, output_tokens: event.usage.output_tokens },
+        { type: 'finished' },
+      ];
     case 'turn.failed':
-      return [failure(event.error.message)];
+      return [(/incomplete response/i.test(event.error.message) ? unfinished : failure)(event.error.message)];
     // Codex retries after these. Only `turn.failed` is final.
     case 'error':
       return [{ type: 'progress', text: event.message }];

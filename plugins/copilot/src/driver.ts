@@ -5,7 +5,7 @@ import type { Environment, Launch } from '@repoyoke/core';
 import { hasFlag, instructionsFile } from '@repoyoke/provider-kit';
 import type { CliRun, Driver } from '@repoyoke/provider-kit';
 import { createReader } from './events.ts';
-import { withThrowawayHome } from './home.ts';
+import { copilotFolder, withThrowawayHome } from './home.ts';
 import { withValidateScript } from './validate-script.ts';
 
 function liftsChecks(args: string[]): boolean {
@@ -52,12 +52,13 @@ function complete(given: Launch, run: CliRun): Launch {
       sessionId ? `--resume=${session}` : `--session-id=${session}`,
     ],
     env: { ...launch.env, ...instructionsEnv(instructionsFile(launch), run), COPILOT_ALLOW_ALL: undefined },
-    ...createReader(session, usageFile),
+    ...createReader(session, usageFile, join(copilotFolder(run.env), 'session-state', session, 'events.jsonl')),
   };
 }
 
 export const driver: Driver = {
   complete,
   liftsChecks,
+  saysFinished: true,
   sessionTotals: ['input_tokens', 'output_tokens', 'premium_requests'],
 };

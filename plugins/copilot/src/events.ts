@@ -1,6 +1,6 @@
 import type { AgentEvent, Launch } from '@repoyoke/core';
 import { lstatIfPresent, readIfPresent } from '@repoyoke/core/helpers';
-import { failure, jsonLines, said, toolCall } from '@repoyoke/provider-kit';
+import { failure, jsonLines, said, toolCall, unfinished } from '@repoyoke/provider-kit';
 
 type Event =
   | { type: 'user.message' }
@@ -19,10 +19,24 @@ interface UsageFile {
 
 const STOPPED_BY_SANDBOX = /read-only file system|EROFS/i;
 
+/** The agent can write these files, and reading a pipe would never end. */
+function readPlainFile(file: string): string | undefined {
+  return lstatIfPresent(file)?.isFile() ? readIfPresent(file) : undefined;
+}
+
+/** The stream reports success after a reply that was cut off. Only the session's own log has the reason. */
+function readCutOff(sessionLog: string): AgentEvent[] {
+  const last = readPlainFile(sessionLog)
+    ?.split('\n')
+    .findLast((line) => line.startsWith('{"type":"session.usage_record"') && line.includes('"conversation-agent"'));
+  const reason = /"finishReason":"(length|content_filter)"/.exec(last ?? '')?.[1];
+  return reason ? [unfinished(`The model's last reply ended with "${reason}".`)] : [];
+}
+
 function readTokens(file: string): AgentEvent[] {
-  // The agent can write here, and reading a pipe would never end.
-  if (!lstatIfPresent(file)?.isFile()) return [];
-  const { modelMetrics = {} }: UsageFile = JSON.parse(readIfPresent(file) || '{}');
+  const text = readPlainFile(file);
+  if (!text) return [];
+  const { modelMetrics = {} }: UsageFile = JSON.parse(text);
   const models = Object.values(modelMetrics);
   const sum = (key: 'inputTokens' | 'outputTokens'): number =>
     models.reduce((total, { usage }) => total + usage[key], 0);
@@ -30,7 +44,11 @@ function readTokens(file: string): AgentEvent[] {
 }
 
 /** `sessionId` is the one that the launch asked for: the stream names it only at the end, which a timeout never sees. */
-export function createReader(sessionId: string, usageFile: string): Pick<Launch, 'readLine' | 'finish'> {
+export function createReader(
+  sessionId: string,
+  usageFile: string,
+  sessionLog: string,
+): Pick<Launch, 'readLine' | 'finish'> {
   const running = new Map<string, string>();
   // Copilot gets over some errors, so one counts only if no good result follows.
   let lastError: AgentEvent[] = [];
@@ -61,11 +79,15 @@ export function createReader(sessionId: string, usageFile: string): Pick<Launch,
         return [
           { type: 'session', id: event.sessionId },
           { type: 'usage', premium_requests: event.usage?.premiumRequests },
+          ...(event.exitCode === 0 ? [{ type: 'finished' } as const] : []),
         ];
       default:
         return [];
     }
   }
 
-  return { readLine: jsonLines(readEvent), finish: async () => [...lastError, ...readTokens(usageFile)] };
+  return {
+    readLine: jsonLines(readEvent),
+    finish: async () => [...readCutOff(sessionLog), ...lastError, ...readTokens(usageFile)],
+  };
 }

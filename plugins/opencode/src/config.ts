@@ -4,6 +4,7 @@ import { offLimits } from '@repoyoke/provider-kit';
 import type { CliRun } from '@repoyoke/provider-kit';
 import merge from 'deepmerge';
 import { pathsThroughLinks } from './links.ts';
+import { writeLongWaitPlugin } from './long-wait.ts';
 
 /** By tool, then by pattern. The last rule that matches wins. */
 type Permissions = Record<string, Record<string, Action>>;
@@ -20,7 +21,6 @@ interface Config {
 
 const GIT_POINTERS = ['.git', '*/.git'];
 
-/** The default is to ask, and a question ends a run that has no terminal. */
 const NOTHING = all('deny', ['*']);
 
 /** These load config files that the agent can write, and some of those are programs. */
@@ -78,6 +78,11 @@ export async function grantedConfig(
   const ours = {
     permission,
     agent: { [agent]: { permission } },
+    // With no terminal, a question is a refusal. Without this it would end the run as well.
+    ...(!run.interactive && {
+      experimental: { continue_loop_on_deny: true },
+      plugin: [writeLongWaitPlugin(run.scratch)],
+    }),
     ...(instructions && { instructions: [instructions] }),
   };
   return {

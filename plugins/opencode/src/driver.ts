@@ -4,7 +4,7 @@ import type { Environment, Launch } from '@repoyoke/core';
 import { homeFolder, instructionsFile, takeFlag, withSubcommand, xdgFolder } from '@repoyoke/provider-kit';
 import type { CliRun, Driver } from '@repoyoke/provider-kit';
 import { grantedConfig } from './config.ts';
-import { readLine } from './events.ts';
+import { createReader } from './events.ts';
 
 const IGNORED = ['node_modules', 'package.json', 'package-lock.json', 'bun.lock', '.gitignore'];
 
@@ -44,12 +44,13 @@ async function complete(launch: Launch, run: CliRun): Promise<Launch> {
       ...launch.stateFolders,
       ...(['DATA', 'STATE', 'CACHE'] as const).map((kind) => xdgFolder(env, kind, 'opencode')),
     ],
+    readable: [...(launch.readable ?? []), run.scratch],
     limits: [
       ...launch.limits,
       ...(sandboxed ? [] : ["Plugins and MCP servers from opencode's config run unconfined."]),
     ],
-    readLine,
+    ...createReader(),
   };
 }
 
-export const driver: Driver = { complete };
+export const driver: Driver = { complete, saysFinished: true };

@@ -1,5 +1,5 @@
-import type { AgentEvent } from '@repoyoke/core';
-import { failure, jsonLines, said, toolCall } from '@repoyoke/provider-kit';
+import type { AgentEvent, Launch } from '@repoyoke/core';
+import { failure, isoTime, jsonLines, said, toolCall, unfinished } from '@repoyoke/provider-kit';
 
 interface Tokens {
   input: number;
@@ -14,7 +14,8 @@ type Event = { sessionID?: string } & (
       type: 'tool_use';
       part: { tool: string; state: { status: string; input?: Record<string, unknown>; error?: string } };
     }
-  | { type: 'step_finish'; part: { tokens: Tokens; cost?: number } }
+  | { type: 'step_finish'; part: { tokens: Tokens; cost?: number; reason?: string } }
+  | { type: 'long_wait'; message: string; until: number }
   | { type: 'error'; error: { name: string; data?: { message?: string; statusCode?: number } } }
 );
 
@@ -36,6 +37,8 @@ function readPart(event: Event): AgentEvent[] {
       const input_tokens = input + cache.read + cache.write;
       return [{ type: 'usage', input_tokens, output_tokens: output + reasoning, cost_usd: event.part.cost }];
     }
+    case 'long_wait':
+      return [{ ...failure(event.message, 429), resetsAt: isoTime(event.until) }];
     case 'error': {
       const { name, data } = event.error;
       return [failure(data?.message ?? name, name === 'ProviderAuthError' ? 401 : data?.statusCode)];
@@ -45,7 +48,18 @@ function readPart(event: Event): AgentEvent[] {
   }
 }
 
-export const readLine = jsonLines<Event>((event) => [
-  ...(event.sessionID ? [{ type: 'session', id: event.sessionID } as const] : []),
-  ...readPart(event),
-]);
+/** opencode exits 0 however its last step ended. */
+export function createReader(): Pick<Launch, 'readLine' | 'finish'> {
+  let reason: string | undefined;
+  return {
+    readLine: jsonLines<Event>((event) => {
+      if (event.type === 'step_finish') reason = event.part.reason;
+      if (event.type === 'error') reason = undefined;
+      return [...(event.sessionID ? [{ type: 'session', id: event.sessionID } as const] : []), ...readPart(event)];
+    }),
+    async finish(exitCode) {
+      if (exitCode !== 0 || !reason) return [];
+      return [reason === 'stop' ? { type: 'finished' } : unfinished(`Its last step ended with "${reason}".`)];
+    },
+  };
+}

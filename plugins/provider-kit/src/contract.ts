@@ -39,6 +39,8 @@ export interface Driver<Options extends CliOptions = CliOptions> {
   withoutSandbox?: 'unconfined' | 'refused';
   /** Set when the events give the version, which saves a call. */
   reportsVersion?: boolean;
+  /** Set when its reader gives the event `finished`. A run without one then fails. */
+  saysFinished?: boolean;
   /** The usage figures that it gives for the whole session, not for the run. */
   sessionTotals?: (keyof Usage)[];
   /** Appends the arguments, variables and limits, and sets the reader. */

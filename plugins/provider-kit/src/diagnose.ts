@@ -33,6 +33,10 @@ export async function diagnose<Options extends CliOptions>(
     askVersion(program, context),
     planConfinement(driver, context, program, sandboxAvailable),
   ]);
+  if (!version && cli.verified) {
+    const status = config.provider === cli.name ? 'problem' : 'warning';
+    return add({ subject, status, detail: `${program} does not answer --version.`, hint: cli.install });
+  }
   const standing =
     cli.verified === version ? '' : ` (${cli.verified ? `verified with ${cli.verified}` : 'unverified'})`;
   const held = plan.confinement === 'edits-only' ? shortfall(cli.name, driver, plan) : SANDBOXED[plan.confinement];

@@ -1,8 +1,10 @@
 import type { AgentEvent, AgentFailure, Launch } from '@repoyoke/core';
 import { cutShort } from '@repoyoke/core/helpers';
+import { resetNamedIn } from './reset.ts';
 
 const FAILURE_BY_STATUS: Record<number, AgentFailure> = {
   401: 'login',
+  402: 'rate-limit',
   403: 'login',
   429: 'rate-limit',
   529: 'rate-limit',
@@ -10,10 +12,12 @@ const FAILURE_BY_STATUS: Record<number, AgentFailure> = {
 
 /** For CLIs that give no status. Only the text of a failure is matched, never what the agent says or runs. */
 const FAILURE_BY_TEXT: [RegExp, AgentFailure][] = [
+  [/\b429\b|rate.?limit|usage.limit|hit your .{0,20}limit|too many requests|resource.exhausted/i, 'rate-limit'],
   [
-    /\b429\b|rate.?limit|usage limit|hit your limit|(?<!disk )quota|too many requests|resource.exhausted/i,
+    /(?<!disk )quota|out of credits|credit balance|insufficient (balance|credits)|spend(ing)? (cap|limit)/i,
     'rate-limit',
   ],
+  [/at capacity|overloaded|high demand/i, 'rate-limit'],
   [
     /\b40[13]\b|unauthori[sz]ed|authenticat|\b(log|sign)(ged|ed)?.?in\b|api.?key|missing environment variable/i,
     'login',
@@ -36,7 +40,8 @@ const LONGEST_CALL = 300;
 
 export function failure(text: string, status?: number | null): Extract<AgentEvent, { type: 'failure' }> {
   const kind = FAILURE_BY_STATUS[status ?? 0] ?? FAILURE_BY_TEXT.find(([pattern]) => pattern.test(text))?.[1];
-  return { type: 'failure', kind: kind ?? 'crash', text };
+  const resetsAt = kind === 'rate-limit' ? resetNamedIn(text) : undefined;
+  return { type: 'failure', kind: kind ?? 'crash', text, ...(resetsAt && { resetsAt }) };
 }
 
 /** Something that the agent said: it is shown now, and is the final message unless more follows. */

@@ -3,6 +3,8 @@ export { ISOLATION_ARGS, probeBubblewrap } from './bubblewrap.ts';
 export type { Bubblewrap } from './bubblewrap.ts';
 export { openCaches, toolCaches } from './caches.ts';
 export type * from './contract.ts';
+export { unfinished } from './ending.ts';
 export { failure, jsonLines, said, toolCall } from './events.ts';
 export * from './places.ts';
 export { ALLOW_VALIDATE, defineCliProvider } from './provider.ts';
+export { isoTime, resetNamedIn } from './reset.ts';

@@ -4,7 +4,7 @@ import { showCommand } from '@repoyoke/core/helpers';
 import { planConfinement, shortfall } from './confinement.ts';
 import type { Plan } from './confinement.ts';
 import type { AgentCli, CliOptions, Driver } from './contract.ts';
-import { withPlainErrors } from './plain-errors.ts';
+import { withCheckedEnding } from './ending.ts';
 import { newUsageOnly } from './usage.ts';
 import { askVersion } from './version.ts';
 
@@ -80,7 +80,7 @@ export async function buildLaunch<Options extends CliOptions>(
   const scratch = task.makeTempFolder();
   const env = { ...task.env, ...given.env };
   const run = { ...request, context, env, confinement, lifted, allowedCommands, scratch };
-  const launch = withPlainErrors(await driver.complete(planned, run));
+  const launch = withCheckedEnding(await driver.complete(planned, run), !!driver.saysFinished && !request.interactive);
   const asked = driver.reportsVersion && !request.interactive ? undefined : askVersion(given.command, context);
   const countNew = newUsageOnly(driver.sessionTotals ?? [], request);
   const explain = (events: AgentEvent[] = []): AgentEvent[] =>

@@ -165,6 +165,7 @@ function agentError({ id }: OpenTask, provider: string, { kind, text, hint, refu
     'rate-limit': ['hit a rate limit', 'Wait for the limit to pass, or choose another --provider or --model.'],
     timeout: ['ran out of time', 'A longer --timeout gives it more.'],
     interrupted: ['was interrupted', 'What it had written is kept.'],
+    unfinished: ['stopped before it had finished', 'What it had written is kept, and nothing has landed.'],
     crash: ['failed', `repoyoke logs ${id}`],
   };
   const [what, next] = explanations[kind] ?? explanations.crash;

@@ -59,7 +59,8 @@ export async function checkProvider(provider: Plugin<never> | string, options: P
       [roots.every((root) => handedOver.includes(root)), 'It must grant every extra root.'],
       [handedOver.includes('the-model'), 'It must pass on the model.'],
       [
-        works.report?.state === 'done',
+        // The stand-in cannot say that it has finished in the words of each CLI.
+        works.report?.state === 'done' || (isRepoyokeError(works.error) && works.error.reason === 'unfinished'),
         `Output that it does not understand must not fail a run. ${messageOf(works.error ?? '')}`,
       ],
       [isRepoyokeError(crashes.error) && crashes.error.kind === 'agent', 'A CLI that fails must fail the run.'],
