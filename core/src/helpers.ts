@@ -6,7 +6,7 @@ export { ignoredAmong } from './git/ignore.ts';
 export { DISPOSABLE_FOLDERS } from './git/inventory.ts';
 export { listTree } from './git/listing.ts';
 export { diskPath, foldCase, isReachable, nulTerminated, parentsOf, rawPathOf } from './git/paths.ts';
-export { shortId } from './git/refs.ts';
+export { contains, hasCommit, shortId } from './git/refs.ts';
 export { isOn, readGitConfig, settingOf } from './git/settings.ts';
 export { dirtyFilesOfSubmodule, OFFLINE } from './git/submodules.ts';
 export { countChanges, diffTrees, SUBMODULE_MODE, SYMLINK_MODE } from './git/trees.ts';
@@ -17,4 +17,13 @@ export { readIfPresent, realPath, statSignature, writePrivateFile } from './supp
 export { isObject } from './support/is-object.ts';
 export { parseJson } from './support/json.ts';
 export { table } from './support/table.ts';
-export { cutShort, listSome, plural, printable, printableLine, showCommand, showNumber } from './support/text.ts';
+export {
+  cutShort,
+  fenced,
+  listSome,
+  plural,
+  printable,
+  printableLine,
+  showCommand,
+  showNumber,
+} from './support/text.ts';

@@ -50,3 +50,10 @@ export function didYouMean(word: string, choices: readonly string[]): string {
   const near = distance(word.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, word.length / 3);
   return near ? ` Did you mean "${nearest}"?` : '';
 }
+
+/** A fence longer than any in the text keeps it text on a forge, and in a prompt. */
+export function fenced(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}text\n${text.trim()}\n${fence}`;
+}

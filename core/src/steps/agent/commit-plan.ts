@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { nulTerminated } from '../../git/paths.ts';
 import { applyToIndex, asAdditions } from '../../git/trees.ts';
+import { fenced } from '../../support/text.ts';
 import type { OpenTask } from '../../task/open-task.ts';
 import { writeCommit, writeRecordBlobs } from '../../task/write-commit.ts';
 import { runGuards, throwIfBlocked } from '../check/guards.ts';
@@ -40,11 +41,4 @@ function planText(task: OpenTask): string {
   const sections = [`# Plan for ${task.id}`, '## Prompt', fenced(task.prompt ?? '(given interactively)')];
   if (targets.length > 0) sections.push('## Targets', fenced(targets.join('\n')));
   return `${task.portable(sections.join('\n\n'))}\n`;
-}
-
-/** A fence longer than any in the text keeps it text on a forge. */
-function fenced(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${fence}text\n${text.trim()}\n${fence}`;
 }
