@@ -203,3 +203,15 @@ test('a base belongs to one project', async () => {
     message: expect.stringContaining(`belongs to the project at ${w.project}`),
   });
 });
+
+test('a file that is older than its line-ending rule is no change, even when it is written again', async () => {
+  const w = fixture({ products: [], files: { project: { 'old.txt': 'a\r\nb\r\n', 'same.txt': 'a\r\n' } } });
+  const crlf = w.git('project', 'rev-parse', 'main:old.txt', 'main:same.txt');
+  w.commit('project', { '.gitattributes': '* text eol=lf\n' });
+  const project = await w.open({ agent: `printf 'a\\r\\n' > same.txt; echo x > new` });
+
+  const { changes, setup_changes: bySetup } = await project.run('T-1', { provider: 'command', prompt: 'Work' });
+
+  expect([changes.map(({ path }) => path), bySetup]).toEqual([['new'], []]);
+  expect(w.git('project', 'rev-parse', 'main:old.txt', 'main:same.txt')).toBe(crlf);
+});

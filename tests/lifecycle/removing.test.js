@@ -1,11 +1,11 @@
-import { existsSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync, rmSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { describe, expect, test } from 'vitest';
 import { failure, fixture } from '../support/fixture.js';
 import { expectNothingLeft, filesUnder, read } from '../support/state.js';
 
-const IGNORES = { '.gitignore': '.env\nscratch/\nnode_modules/\n', 'src/a': 'a\n' };
+const IGNORES = { '.gitignore': '.env\nscratch/\nnode_modules/\nbuild/\ndist/\n', 'src/a': 'a\n' };
 
 async function prepared({ before, ...options } = {}) {
   const w = fixture({ products: ['app1'], files: { app1: IGNORES }, ...options });
@@ -122,12 +122,16 @@ describe('remove keeps every worktree, and --force can be undone after a gc', ()
   });
 });
 
-test('ignored files made since set-up are rescued; dependencies and what set-up made are not', async () => {
-  const setup = { install: 'mkdir scratch; echo setup > scratch/same; echo setup > scratch/edited' };
+test('all that is ignored and was made since set-up is kept, whatever its folder is called', async () => {
+  const install =
+    'for folder in scratch build node_modules; do mkdir $folder; echo setup | tee $folder/same > $folder/edited; done';
   const { w, project, tree, rescued } = await prepared({
-    config: { repos: [{ name: 'app1', path: '../app1', setup }] },
+    config: { repos: [{ name: 'app1', path: '../app1', setup: { install } }] },
+    before: ({ root }) => writeFiles(root, { 'older/notes': 'mine' }),
   });
-  writeFiles(tree, { '.env': 'mine', 'scratch/edited': 'mine', 'node_modules/x/index.js': 'x' });
+  const mine = ['.env', 'build/edited', 'scratch/edited', 'src/build/deep/new', 'node_modules/edited'];
+  writeFiles(tree, Object.fromEntries(mine.map((path) => [path, 'mine'])));
+  renameSync(w.repo('older'), join(tree, 'dist'));
   w.git(tree, 'init', '--template=', 'scratch/clone');
   w.git(tree, 'init', '--template=', 'src');
 
@@ -136,12 +140,35 @@ test('ignored files made since set-up are rescued; dependencies and what set-up 
   const saved = Object.keys(rescued()).flatMap((path) => path.split('/files/app1/')[1] ?? []);
   expect(saved.filter((path) => !path.endsWith('.git/config')).sort()).toEqual([
     '.env',
+    'build/edited',
+    'dist/notes',
     'scratch/clone/.git/HEAD',
     'scratch/edited',
     'src/.git/HEAD',
+    'src/build/deep/new',
   ]);
-  expect(warnings.join()).toContain('app1:.env');
+  expect(Object.keys(filesUnder(join(w.base, '.repoyoke/set-aside')))).toEqual([
+    expect.stringMatching(/-T-1\/app1\/node_modules\/edited$/),
+  ]);
+  expect(warnings).toEqual([expect.stringContaining('app1:.env')]);
   expectNothingLeft(w, ['app1', 'project']);
+});
+
+test('a removal keeps logs and set-aside dependencies within their bounds, and says when prune is due', async () => {
+  const w = fixture({ products: [] });
+  const notes = [];
+  const project = await w.open({ onProgress: ({ type, text }) => type === 'note' && notes.push(text) });
+  for (const task of ['T-1', 'live']) await project.prepare(task);
+  const root = join(w.base, '.repoyoke');
+  const logs = ['history/old/1/logs/agent.log', 'tasks/live/logs/agent.log'];
+  const others = [1, 2, 3, 4, 5, 6].map((day) => `set-aside/2020010${day}/file`);
+  writeFiles(root, Object.fromEntries([...logs, ...others, 'rescued/old/20200101T0/file'].map((path) => [path, ''])));
+  for (const log of logs) truncateSync(join(root, log), 201 * 1024 * 1024);
+
+  await project.remove('T-1');
+
+  expect([...logs, ...others].filter((path) => !existsSync(join(root, path)))).toEqual([logs[0], others[0]]);
+  expect(notes).toEqual([expect.stringContaining('prune" would drop 1 rescue')]);
 });
 
 test('a small ignored file from the time of set-up is rescued too, unless the checkout has the same', async () => {

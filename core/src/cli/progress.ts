@@ -58,6 +58,8 @@ export class Progress {
         return this.#print(`${event.task}  ${paintState(err, event.state)}`);
       case 'warning':
         return this.#print(`${err.yellow('warning:')} ${this.#owner(event.task)}${printable(event.text)}`);
+      case 'note':
+        return this.#print(err.dim(`${this.#owner(event.task)}${printable(event.text)}`));
       case 'debug':
         if (this.verbose) this.#print(err.dim(printableLine(event.text)));
     }

@@ -45,7 +45,7 @@ export interface Hooks {
   /** When a command that changed a task has ended, however it ended, and its evidence is written. A throw only warns. */
   afterCommand: AsyncSeriesHook<[{ task: Task; report: TaskReport }]>;
   /** For each worktree that is about to be removed or discarded. */
-  beforeRemove: AsyncSeriesHook<[RepoRequest & { discard: boolean }]>;
+  beforeRemove: AsyncSeriesHook<[RepoRequest & Pick<SetupRequest, 'run'> & { discard: boolean }]>;
   /**
    * Takes away the folder of a worktree that passed the loss check. Return true once `repo.path` is gone. Moving it to
    * the trash is the last tap.
@@ -159,6 +159,8 @@ export interface EvidenceRequest {
 }
 
 export interface RemoveRequest extends RepoRequest {
+  /** Where the worktree lay. It was moved to `repo.path`, out of every editor's reach, before it was judged. */
+  formerPath: string;
   /** A private index of the files as git last saw them. It has no flag that could hide an edit. */
   index: string;
 }

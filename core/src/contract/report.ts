@@ -127,4 +127,6 @@ export type ProgressEvent =
   /** A batch or trial moved one of its tasks on. */
   | { type: 'task'; task: string; state: string }
   | { type: 'warning'; task?: string; text: string }
+  /** Worth a quiet line, and nothing to act on now. */
+  | { type: 'note'; task?: string; text: string }
   | { type: 'debug'; text: string };

@@ -3,14 +3,17 @@ import type { Inventory, RawPath } from '../contract/git.ts';
 import type { GitListing } from './listing.ts';
 import { diskPath } from './paths.ts';
 
-/** Dependency, cache and build folders: tools fill them, and can fill them again. */
-export const DISPOSABLE_FOLDERS: ReadonlySet<string> = new Set(
-  [
-    'node_modules .pnpm-store bower_components .venv venv .terraform',
-    '.cache .turbo .parcel-cache .vite .gradle .tox __pycache__ .pytest_cache .mypy_cache .ruff_cache',
-    'dist build target coverage .next .nuxt .svelte-kit',
-  ].flatMap((names) => names.split(' ')),
+/** What package managers fill. */
+export const DEPENDENCY_FOLDERS: ReadonlySet<string> = new Set(
+  'node_modules .pnpm-store bower_components .venv venv .tox .terraform'.split(' '),
 );
+
+/** Dependency, cache and build folders: tools fill them, and can fill them again. */
+export const DISPOSABLE_FOLDERS: ReadonlySet<string> = new Set([
+  ...DEPENDENCY_FOLDERS,
+  ...'.cache .turbo .parcel-cache .vite .gradle __pycache__ .pytest_cache .mypy_cache .ruff_cache'.split(' '),
+  ...'dist build target coverage .next .nuxt .svelte-kit'.split(' '),
+]);
 
 /** Walks the disk, because git lists neither a nested `.git` nor what lies in a submodule's folder. */
 export function takeInventory(root: string, tracked: GitListing): Inventory {

@@ -1,4 +1,14 @@
-import { copyFileSync, cpSync, existsSync, linkSync, lstatSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import {
+  chmodSync,
+  copyFileSync,
+  cpSync,
+  existsSync,
+  linkSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+} from 'node:fs';
 import { realpathSync, renameSync, rmdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import type { BigIntStats, PathLike } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
@@ -73,9 +83,23 @@ function replaceFile(path: string, write: (partial: string) => void): void {
   }
 }
 
-export function movePath(from: string, to: string): void {
-  mkdirSync(dirname(to), { recursive: true });
-  renameSync(from, to);
+/** A rename needs to write to the folder that it leaves and to a folder that moves, which tools such as Go make read-only. */
+export function movePath(from: string | Buffer, to: string | Buffer): void {
+  mkdirSync(folderOf(to), { recursive: true });
+  try {
+    renameSync(from, to);
+  } catch (error) {
+    if (errorCode(error) !== 'EACCES') throw error;
+    for (const folder of [folderOf(from), from]) {
+      const stats = lstatSync(folder);
+      if (stats.isDirectory()) chmodSync(folder, stats.mode | 0o700);
+    }
+    renameSync(from, to);
+  }
+}
+
+function folderOf(path: string | Buffer): string | Buffer {
+  return typeof path === 'string' ? dirname(path) : path.subarray(0, path.lastIndexOf('/'));
 }
 
 export function copyTree(from: string, to: string): void {

@@ -12,6 +12,7 @@ import { recordEvidence } from './evidence.ts';
 import { putBackWhatHooksTook } from './format-1.ts';
 import { transitions } from './lifecycle.ts';
 import { OpenTask } from './open-task.ts';
+import { bringBack } from './out-of-reach.ts';
 import { assertPrepared, refuseInsideAgent, type Precondition } from './preconditions.ts';
 import { reportOf } from './report.ts';
 import { removeTempFolders } from './temp-folders.ts';
@@ -113,6 +114,7 @@ async function lockOrRefuse({ store }: Runtime, id: string): Promise<Unlock> {
 async function takeOver(task: OpenTask): Promise<void> {
   const { record, runtime } = task;
   await Promise.all(record.processes.map(stopRecordedProcesses));
+  bringBack(task);
 
   const loaded = runtime.reports.filter(({ taps }) => taps.includes('checkProtected'));
   const asObjects = loaded.filter(({ source }) => source === 'library').map(({ name }) => name);

@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync, readlinkSync, renameSync, symlinkSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readlinkSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { RawPath } from '../contract/git.ts';
 import { diskPath } from '../git/paths.ts';
@@ -7,11 +7,12 @@ import type { Runtime } from '../runtime.ts';
 import { readStored, writeStored } from '../store/json-file.ts';
 import { timeStamp, type Store } from '../store/store.ts';
 import { trash } from '../store/trash.ts';
-import { listFolder, lstatIfPresent, removeFile } from '../support/files.ts';
+import { listFolder, lstatIfPresent, movePath, removeFile } from '../support/files.ts';
 import type { Worktree } from '../worktree/worktree.ts';
 import type { OpenTask } from './open-task.ts';
 
 export const RESCUE_DAYS = 14;
+export const SET_ASIDE = 'set-aside';
 
 /** What is stored in `rescue.json`. */
 export interface Manifest {
@@ -27,10 +28,13 @@ export interface Manifest {
 /** Where things go that would otherwise be lost: files into a folder, git objects under refs that `gc` respects. */
 export class Rescue {
   readonly folder: string;
+  /** For changed dependency folders, which are too large to wait for a `prune`. */
+  readonly dependencies: string;
   readonly manifest: Manifest;
 
   constructor({ id, runtime }: OpenTask, name = `${timeStamp()}-${crypto.randomUUID().slice(0, 4)}`) {
     this.folder = rescueFolder(runtime.store, { task: id, name });
+    this.dependencies = join(runtime.store.root, SET_ASIDE, `${name}-${id}`);
     this.manifest = readManifest(this.folder) ?? {
       task: id,
       name,
@@ -60,14 +64,13 @@ export class Rescue {
   }
 
   move(repo: Worktree, path: RawPath): void {
-    renameSync(diskPath(repo.path, path), this.#target(repo, path));
+    movePath(diskPath(repo.path, path), this.#target(repo, path));
   }
 
   /** `move`, to a place of its own, since `copy` may have saved the same path. */
   setAside(repo: Worktree, path: RawPath): string {
     const place = this.placeFor('files', `${repo.name}-${crypto.randomUUID().slice(0, 8)}`);
-    mkdirSync(dirname(place), { recursive: true });
-    renameSync(diskPath(repo.path, path), place);
+    movePath(diskPath(repo.path, path), place);
     return place;
   }
 

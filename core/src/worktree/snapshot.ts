@@ -1,12 +1,13 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Git, RawPath, TreeEntry } from '../contract/git.ts';
+import type { Git, Inventory, RawPath, TreeEntry } from '../contract/git.ts';
 import type { Storage } from '../contract/task.ts';
 import { listIndex, type GitListing } from '../git/listing.ts';
 import { nulTerminated } from '../git/paths.ts';
 import { applyToIndex, asAdditions, sameEntry, SUBMODULE_MODE } from '../git/trees.ts';
 import { Memo } from '../support/concurrency.ts';
 import { copyIndex, linkIndex, removeFile, statSignature } from '../support/files.ts';
+import { renamesOfCase, undoneConversions } from './disk-and-index.ts';
 import type { History } from './history.ts';
 
 /** A tree and a private index that holds it. */
@@ -25,7 +26,10 @@ export interface Snapshot extends IndexedTree {
 export type SetupChanges = Record<RawPath, TreeEntry | null>;
 
 export interface SnapshotSource {
-  git: Git;
+  git(): Git;
+  root(): string;
+  /** Nothing, where letter case counts. */
+  inventoryIfCaseless(): Promise<Inventory | undefined>;
   history: History;
   /** The worktree's own index, which the agent can change. */
   realIndex(): string;
@@ -79,8 +83,8 @@ export class Snapshots {
     const { git, seed, seedIndex } = this.#source;
     const fromSeed = seed.read()?.tree === tree;
     const index = this.#scratch(fromSeed ? seedIndex : undefined);
-    if (!fromSeed) await git.bytes(['read-tree', tree], { env: { GIT_INDEX_FILE: index } });
-    await applyToIndex(git, index, asAdditions(files));
+    if (!fromSeed) await git().bytes(['read-tree', tree], { env: { GIT_INDEX_FILE: index } });
+    await applyToIndex(git(), index, asAdditions(files));
     return { tree: await this.#writeTree(index), index };
   }
 
@@ -122,31 +126,38 @@ export class Snapshots {
       const known = seed.read();
       const seeded = await this.#seedEntries(known?.tree);
       const isTouched = known?.real !== statSignature(realIndex());
-      const staged = isTouched ? seeded.changesTo(await listIndex(git, realIndex())) : [];
+      const staged = isTouched ? seeded.changesTo(await listIndex(git(), realIndex())) : [];
       const entries = seeded.with(staged);
       if (staged.length === 0) return { index: seedIndex, entries, tree: known?.tree || undefined, staged: [] };
       const index = this.#scratch(seedIndex);
-      await applyToIndex(git, index, staged);
+      await applyToIndex(git(), index, staged);
       return { index, entries, tree: undefined, staged: staged.map(({ rawPath }) => rawPath) };
     });
   }
 
   async #seedEntries(tree: string | undefined): Promise<GitListing> {
     const { git, history, seedIndex } = this.#source;
-    if (!tree) return listIndex(git, seedIndex);
-    this.#listed ??= { tree, entries: await listIndex(git, seedIndex) };
+    if (!tree) return listIndex(git(), seedIndex);
+    this.#listed ??= { tree, entries: await listIndex(git(), seedIndex) };
     // After a person's rebase, `git gc` may have deleted the tree that was listed.
     const changes = await history.diff(this.#listed.tree, tree).catch(() => undefined);
-    return changes ? this.#listed.entries.with(changes) : listIndex(git, seedIndex);
+    return changes ? this.#listed.entries.with(changes) : listIndex(git(), seedIndex);
   }
 
   /** False when git found nothing to add or remove. */
   async #addEverything(index: string, entries: GitListing): Promise<boolean> {
+    const { git, root, inventoryIfCaseless } = this.#source;
+    const inventory = await inventoryIfCaseless();
+    const renames = inventory ? renamesOfCase(root(), inventory) : [];
+    await applyToIndex(git(), index, renames);
     // Git would run `status` inside a submodule, under whatever config lies there.
     const pathspecs = ['.', ...entries.withMode(SUBMODULE_MODE).map((path) => `:(exclude,literal)${path}`)];
     const args = ['add', '--all', '--verbose', '--no-ignore-errors', '--pathspec-from-file=-', '--pathspec-file-nul'];
     const env = { GIT_INDEX_FILE: index, GIT_LITERAL_PATHSPECS: '0' };
-    return (await this.#source.git.bytes(args, { input: nulTerminated(pathspecs), env })).length > 0;
+    const report = (await git().bytes(args, { input: nulTerminated(pathspecs), env })).toString('latin1');
+    const added = Array.from(report.matchAll(/^add '([^]*?)'$/gm), ([, path]) => path!);
+    await applyToIndex(git(), index, undoneConversions(root(), entries, added));
+    return report.length + renames.length > 0;
   }
 
   /** A file that is still as set-up left it counts as unchanged. */
@@ -157,7 +168,7 @@ export class Snapshots {
     const undone = (await history.diff(tree, head)).filter(
       ({ rawPath, before }) => bySetup.has(rawPath) && sameEntry(before, bySetup.get(rawPath)),
     );
-    await applyToIndex(git, index, undone);
+    await applyToIndex(git(), index, undone);
     return undone.length > 0 ? this.#writeTree(index) : tree;
   }
 
@@ -178,7 +189,7 @@ export class Snapshots {
   }
 
   #writeTree(index: string): Promise<string> {
-    return this.#source.git.text(['write-tree'], { env: { GIT_INDEX_FILE: index } });
+    return this.#source.git().text(['write-tree'], { env: { GIT_INDEX_FILE: index } });
   }
 
   #scratch(copyOf: string | undefined): string {

@@ -10,14 +10,15 @@ import { gitFolderOf, operationIn, worktreeOf } from '../git/git-folders.ts';
 import { takeInventory } from '../git/inventory.ts';
 import { branchRef, updateRefs, type HeadWithTree, type Tip } from '../git/refs.ts';
 import type { Settings } from '../git/runner.ts';
-import { overridesFor, readGitConfig } from '../git/settings.ts';
+import { isOn, overridesFor, readGitConfig } from '../git/settings.ts';
 import type { Runtime } from '../runtime.ts';
 import type { RepoRecord, TaskRecord } from '../store/record.ts';
 import { Memo } from '../support/concurrency.ts';
-import { listFolder, lstatIfPresent } from '../support/files.ts';
+import { isSamePath, listFolder, lstatIfPresent } from '../support/files.ts';
 import { viewOf } from '../support/view.ts';
 import { History } from './history.ts';
 import { Snapshots, type SetupChanges } from './snapshot.ts';
+import type { ToolFolderStamp } from './tool-folders.ts';
 
 export const BRANCH_PREFIX = 'exec/';
 
@@ -35,6 +36,8 @@ export interface AfterSetup {
   changes: SetupChanges;
   /** The stat signature of every file that git does not track. */
   untracked: Record<string, string>;
+  /** From the end of the first set-up. */
+  toolFolders?: ToolFolderStamp;
   /** What was there when set-up began, kept until its end has been noted. */
   start?: { tree: string; untracked: Record<string, string> };
 }
@@ -79,7 +82,8 @@ export class Worktree {
   readonly record: RepoRecord;
   readonly name: string;
   readonly isProject: boolean;
-  readonly path: string;
+  /** Where its files lie. That is `record.path`, but while it is being removed. */
+  path: string;
   readonly source: string;
   readonly bare: boolean;
   readonly commonDir: string;
@@ -90,7 +94,7 @@ export class Worktree {
   readonly integration: Integration;
   readonly setup: SetupConfig;
   readonly validate: CommandSpec[];
-  readonly git: Git;
+  git: Git;
   readonly sourceGit: Git;
   readonly history: History;
   readonly snapshots: Snapshots;
@@ -132,7 +136,9 @@ export class Worktree {
     this.history = new History(this.commonDir, () => (this.isUsable() ? this.git : this.sourceGit));
     this.afterSetup = store.storage(task.id, `core.after-setup.${record.name}`);
     this.snapshots = new Snapshots({
-      git: this.git,
+      git: () => this.git,
+      root: () => this.path,
+      inventoryIfCaseless: async () => (isOn(await this.gitConfig(), 'core.ignorecase') ? this.inventory() : undefined),
       history: this.history,
       realIndex: () => join(this.gitDir, 'index'),
       seedIndex: join(store.stateFolder(task.id), 'indexes', record.name),
@@ -167,7 +173,7 @@ export class Worktree {
 
   /** Git reuses the names of its worktree folders, so the recorded one may be another task's by now. */
   isRegistered(): boolean {
-    return this.record.git_dir !== null && worktreeOf(this.gitDir) === this.path;
+    return this.record.git_dir !== null && isSamePath(worktreeOf(this.gitDir), this.record.path);
   }
 
   /** Git can work here, if it is told where its folder is. */
@@ -177,7 +183,7 @@ export class Worktree {
 
   isLinked(): boolean {
     const pointer = lstatIfPresent(join(this.path, '.git'));
-    return this.isUsable() && pointer?.isFile() === true && gitFolderOf(this.path) === this.gitDir;
+    return this.isUsable() && pointer?.isFile() === true && isSamePath(gitFolderOf(this.path), this.gitDir);
   }
 
   assertUsable(): void {
@@ -243,6 +249,13 @@ export class Worktree {
     const changes = await this.history.count(from, tree);
     const own = this.isProject ? this.#task.own_blobs : [];
     return changes.filter(({ rawPath, after }) => !own.includes(`${after?.id} ${rawPath}`));
+  }
+
+  /** Follows its folder, which has been moved. Git's own record of it stays as it is. */
+  relocate(path: string): void {
+    this.path = path;
+    this.git = this.#gitInWorktree(() => this.#exactSettings());
+    this.forgetFiles();
   }
 
   forget(): void {

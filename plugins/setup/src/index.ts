@@ -35,8 +35,8 @@ export default definePlugin<Options>({
     });
     hooks.refreshWorktree.tapPromise('setup', async (request) => (await import('./set-up.ts')).refresh(request));
     // Takes the install away, ahead of the taps that take the rest.
-    hooks.removeWorktree.tapPromise({ name: 'setup', stage: -10 }, async ({ repo }) => {
-      await (await kept()).shelve(repo);
+    hooks.removeWorktree.tapPromise({ name: 'setup', stage: -10 }, async ({ repo, formerPath }) => {
+      await (await kept()).shelve(repo, formerPath);
       return undefined;
     });
     hooks.diagnose.tapPromise('setup', ({ add }) => shelf.diagnose(add));

@@ -83,5 +83,3 @@ export function gitIn(task: OpenTask, repo: Worktree, checkout: string): Git {
   if (checkout === repo.path) return repo.git;
   return isSamePath(checkout, repo.source) ? repo.sourceGit : task.runtime.git(checkout);
 }
-
-export { fastForward } from './fast-forward.ts';

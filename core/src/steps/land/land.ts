@@ -13,7 +13,8 @@ import { awaitsCommit, check, guard, guardedAfter, noteChecked } from '../check/
 import { validate } from '../check/validate.ts';
 import { commit } from '../commit/commit.ts';
 import { buildMoves } from './build-moves.ts';
-import { fastForward, gitIn, refuseIfInTheWay } from './destination.ts';
+import { gitIn, refuseIfInTheWay } from './destination.ts';
+import { fastForward } from './fast-forward.ts';
 import { closeJournal, markLanded, reconcile, writeJournal, type Move } from './journal.ts';
 import { describePlan, guardMergedTrees, outlookOf, planLanding, type RepoPlan } from './plan-landing.ts';
 

@@ -16,7 +16,8 @@ import { guard } from '../check/check.ts';
 import { runGuards } from '../check/guards.ts';
 import { commitUnfinished, syncMessage } from '../commit/commit.ts';
 import { refreshSetup } from '../prepare/refresh.ts';
-import { fastForward, refuseIfInTheWay } from './destination.ts';
+import { refuseIfInTheWay } from './destination.ts';
+import { fastForward } from './fast-forward.ts';
 import { reconcile } from './journal.ts';
 
 interface Incoming {

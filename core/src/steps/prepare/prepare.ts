@@ -51,13 +51,17 @@ async function planTask(task: OpenTask): Promise<RepoRecord[]> {
     task.save();
     return plans;
   } catch (error) {
-    // After a refusal there is nothing to resume, so no task is left behind.
-    if (isRepoyokeError(error) && error.kind !== 'unexpected') {
-      transitions.withdrawn(task.record);
-      task.runtime.store.withdraw(task.id);
-    }
+    withdrawIfRefused(task, error);
     throw error;
   }
+}
+
+/** After a refusal there is nothing to resume, so no task is left behind. */
+function withdrawIfRefused(task: OpenTask, error: unknown): void {
+  if (!isRepoyokeError(error) || error.kind === 'unexpected') return;
+  task.setRepos([]);
+  transitions.withdrawn(task.record);
+  task.runtime.store.withdraw(task.id);
 }
 
 /** `plans` are of the repos that this command has just planned, so that nothing of them can exist yet. */
@@ -73,6 +77,7 @@ async function complete(task: OpenTask, plans: readonly RepoRecord[], mustPass: 
     // What cannot be undone now is on record, and the next attempt clears it away.
     await mapConcurrently(task.repos.filter(isNew), (repo) => undoWorktree(task, repo)).catch(() => {});
     removeLayout(task.folder, task.repos);
+    if (task.repos.every((repo) => isNew(repo) && !repo.isRegistered())) withdrawIfRefused(task, error);
     throw error;
   }
   task.throwIfInterrupted();

@@ -4,6 +4,7 @@ import { diffTrees } from '../../git/trees.ts';
 import { lstatIfPresent, statSignature } from '../../support/files.ts';
 import { listSome } from '../../support/text.ts';
 import type { OpenTask } from '../../task/open-task.ts';
+import { stampToolFolders } from '../../worktree/tool-folders.ts';
 import type { AfterSetup, Worktree } from '../../worktree/worktree.ts';
 
 // Tells what set-up made from what was there before it, such as a person's fix for an attempt that failed.
@@ -47,6 +48,11 @@ export async function noteChanges(task: OpenTask, repo: Worktree): Promise<void>
   if (labels.length > 0)
     task.warn(`Set-up changed ${listSome(labels)}. That is not committed unless it is edited further.`);
   task.record.setup_changes = [...new Set([...task.record.setup_changes, ...labels])].sort();
+  known.toolFolders ??= stampToolFolders(
+    repo.path,
+    (await repo.inventory()).disposable,
+    join(task.stateFolder, 'clock'),
+  );
   repo.afterSetup.write(known);
   if (changes.length > 0) repo.snapshots.forget();
 }

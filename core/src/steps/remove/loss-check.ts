@@ -5,6 +5,7 @@ import { DISPOSABLE_FOLDERS } from '../../git/inventory.ts';
 import { diskPath, displayPath, parentsOf, rawPathOf } from '../../git/paths.ts';
 import { upstreamHoldsChangesOf, type Tip } from '../../git/refs.ts';
 import { SUBMODULE_MODE } from '../../git/trees.ts';
+import { otherCheckoutOf, withWorktreeList } from '../../git/worktrees.ts';
 import { lstatIfPresent, statSignature } from '../../support/files.ts';
 import { listSome } from '../../support/text.ts';
 import { isDelivered } from '../../task/delivered.ts';
@@ -29,15 +30,16 @@ export interface Holdings {
   fromSetup: RawPath[];
   /** Ignored files that appeared while set-up ran, and that a person may have made. They are rescued without a word too. */
   doubtful: RawPath[];
+  /** The ignored dependency, cache and build folders, which the check does not enter. */
+  toolFolders: RawPath[];
   /** Git objects that only this worktree or its branch refers to. */
   strays: string[];
   /** The snapshot's index. */
   index?: string;
 }
 
-/** The one loss check. It looks afresh, and takes git's own refusals for no safety net. */
+/** The one loss check. It takes git's own refusals for no safety net. */
 export function assessTask(task: OpenTask, { keepBranches }: { keepBranches: boolean }): Promise<Holdings[]> {
-  task.forget();
   return task.eachRepo((repo) => assess(task, repo, keepBranches));
 }
 
@@ -54,11 +56,12 @@ async function assess(task: OpenTask, repo: Worktree, keepBranches: boolean): Pr
     leftovers: [],
     fromSetup: [],
     doubtful: [],
+    toolFolders: [],
     strays: [],
   };
   if (!existsSync(repo.commonDir)) return { ...holdings, work: [`its repository is no longer at ${repo.source}`] };
 
-  const tip = await repo.readBranch(repo.ref);
+  const tip = (await isAnothersBranch(repo)) ? undefined : await repo.readBranch(repo.ref);
   const target = (await repo.readBranch(repo.integrationRef))?.commit;
   if (tip) await assessBranch(holdings, tip, target, keepBranches);
   if (repo.record.stage === 'planned') {
@@ -67,7 +70,7 @@ async function assess(task: OpenTask, repo: Worktree, keepBranches: boolean): Pr
     return holdings;
   }
   if (repo.isPresent() && !repo.isLinked())
-    holdings.work.push(`${repo.path} is no longer the worktree that git registered`);
+    holdings.work.push(`${repo.record.path} is no longer the worktree that git registered`);
   if (repo.isUsable()) {
     await assessFiles(task, holdings, target).catch((error) =>
       holdings.work.push(`it could not be read: ${messageOf(error)}`),
@@ -77,6 +80,12 @@ async function assess(task: OpenTask, repo: Worktree, keepBranches: boolean): Pr
     holdings.work.push(`the submodule ${name} has commits that exist nowhere else`);
   holdings.strays.push(...(await strayCommits(repo, tip?.commit, target)));
   return holdings;
+}
+
+/** Another project may have taken the name before this task got to make its branch. */
+async function isAnothersBranch(repo: Worktree): Promise<boolean> {
+  if (repo.record.git_dir !== null) return false;
+  return (await withWorktreeList(repo, () => otherCheckoutOf(repo, repo.ref, repo.record.path))) !== undefined;
 }
 
 async function assessBranch(
@@ -106,9 +115,13 @@ async function assessFiles(task: OpenTask, holdings: Holdings, target: string | 
   if (ref === null && !(await isDelivered(repo, { commit, tree: headTree }, target)))
     work.push('it has commits on no branch');
 
-  const [snapshot, { tracked, untracked, nestedGit }] = await Promise.all([repo.snapshots.take(), repo.inventory()]);
+  const [snapshot, { tracked, untracked, nestedGit, disposable }] = await Promise.all([
+    repo.snapshots.take(),
+    repo.inventory(),
+  ]);
   const { tree, index, stagedOnly, stagedTree } = snapshot;
   holdings.index = index;
+  holdings.toolFolders = disposable;
   const uncommitted = tree === headTree ? [] : await repo.changesBetween(headTree, tree);
   if (uncommitted.length > 0) work.push(`uncommitted changes in ${names(uncommitted.map(({ rawPath }) => rawPath))}`);
   if (stagedOnly.length > 0) work.push(`staged changes in ${names(stagedOnly)}`);

@@ -60,13 +60,13 @@ export class KeptDependencies {
   }
 
   /** Takes the install out of a worktree that is about to go. The task that claims it proves it untouched. */
-  async shelve(repo: TaskRepo): Promise<void> {
-    const install = this.#inUse.remove(repo.path);
+  async shelve(repo: TaskRepo, formerPath: string): Promise<void> {
+    const install = this.#inUse.remove(formerPath);
     if (!install || this.#shelf.count(repo.name, install.key) >= this.#limit) return;
     await this.#attempt(repo, () =>
       this.#shelf.withWorkbench((workbench) => {
         const parcel = join(workbench, 'parcel');
-        pack(install, parcel, workbench);
+        pack({ ...install, worktree: repo.path }, parcel, workbench);
         this.#shelf.put(repo.name, install.key, parcel, this.#limit);
       }),
     );
