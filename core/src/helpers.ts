@@ -1,5 +1,6 @@
 // What the built-in plugins share with core. Unlike the main entry, any release may change it.
 
+export { err, nextLine, out, paintState, paragraphs } from './cli/style.ts';
 export { configFolder, userPath } from './config/locate.ts';
 export { readReflog } from './git/git-folders.ts';
 export { ignoredAmong } from './git/ignore.ts';
@@ -10,8 +11,9 @@ export { contains, hasCommit, shortId } from './git/refs.ts';
 export { isOn, readGitConfig, settingOf } from './git/settings.ts';
 export { dirtyFilesOfSubmodule, OFFLINE } from './git/submodules.ts';
 export { countChanges, diffTrees, SUBMODULE_MODE, SYMLINK_MODE } from './git/trees.ts';
-export { withGitSettings } from './process/environment.ts';
-export { isProcessAlive } from './process/running.ts';
+export { absolutePathOf, withGitSettings } from './process/environment.ts';
+export { argvOf } from './process/exec.ts';
+export { isProcessAlive, signal, startTimeOf } from './process/running.ts';
 export { errorCode, ifPresent, isInside, isSamePath, listFolder, lstatIfPresent } from './support/files.ts';
 export { readIfPresent, realPath, statSignature, writePrivateFile } from './support/files.ts';
 export { isObject } from './support/is-object.ts';
@@ -19,7 +21,9 @@ export { parseJson } from './support/json.ts';
 export { table } from './support/table.ts';
 export {
   cutShort,
+  didYouMean,
   fenced,
+  firstLine,
   listSome,
   plural,
   printable,

@@ -5,10 +5,11 @@ import type { Change, RepoReport, TaskReport } from '../contract/report.ts';
 import { shortId } from '../git/refs.ts';
 import { lstatIfPresent } from '../support/files.ts';
 import { table } from '../support/table.ts';
-import { plural, printable, printableLine, showCommand } from '../support/text.ts';
+import { cutShort, plural, printable, printableLine, showCommand } from '../support/text.ts';
 import { nextLine, out, paintState, paragraphs } from './style.ts';
 
 const MOST_ROWS = 30;
+const LONGEST_TITLE = 50;
 
 /** What a command on one task ends with. After a failure, the error that follows it has the next step. */
 export function renderOutcome(report: TaskReport, { failed = false } = {}): string {
@@ -27,9 +28,11 @@ export function renderOutcome(report: TaskReport, { failed = false } = {}): stri
 export function renderDetails(report: TaskReport): string {
   const { error, guards, findings, task } = report;
   const settle = findings.length > 0 ? [`repoyoke accept ${task} <finding>`, `repoyoke revert ${task} <finding>`] : [];
+  // The findings have a section of their own.
+  const trouble = error && error.kind !== 'blocked' ? error.message : findings.length === 0 && report.why;
   const next = report.state === 'blocked' ? [...settle, `repoyoke resume ${task}`] : [report.next];
   return paragraphs(
-    `${headline(report)}\n${repoTable(report)}`.trimEnd(),
+    [headline(report), printableLine(report.title ?? ''), repoTable(report)].filter(Boolean).join('\n'),
     findingList(report),
     section(
       'Changes',
@@ -48,7 +51,7 @@ export function renderDetails(report: TaskReport): string {
         prettyMs(run.duration_ms),
       ]),
     ),
-    section('Agent', report.agent_runs.map(agentRow)),
+    section('Agent', report.agent_runs.map((run) => agentRow(run, report))),
     section(
       'Decisions',
       report.decisions.map(({ action, finding, by, reason }) => [action, finding, by, reason ?? ''].map(printableLine)),
@@ -59,9 +62,7 @@ export function renderDetails(report: TaskReport): string {
     ),
     section('Records', Object.entries(report.records)),
     guards.off.length > 0 && `Switched off: ${guards.off.join(', ')}`,
-    error &&
-      error.kind !== 'blocked' &&
-      `${out.bold('Last error')}\n${printable(error.message).replaceAll(/^/gm, '  ')}`,
+    trouble && `${out.bold(error ? 'Last error' : 'Why it stopped')}\n${printable(trouble).replaceAll(/^/gm, '  ')}`,
     next.map(nextLine).filter(Boolean).join('\n'),
   );
 }
@@ -76,10 +77,12 @@ export function renderList(reports: TaskReport[], { changes }: { changes: boolea
     report.provider ?? '-',
     prettyMs(Math.max(1000, Date.now() - Date.parse(report.created_at)), { compact: true }),
     ...(changes ? [perRepo(report)] : []),
+    cutShort(printableLine(report.title ?? '-'), LONGEST_TITLE),
     report.next ?? '',
   ]);
   return paragraphs(
-    table([heading('TASK', 'STATE', 'PROVIDER', 'AGE', ...(changes ? ['CHANGED FILES'] : []), 'NEXT'), ...rows]),
+    table([heading('TASK', 'STATE', 'PROVIDER', 'AGE', ...(changes ? ['CHANGED FILES'] : []), 'TITLE', 'NEXT'), ...rows]),
+    table(reports.flatMap(({ task, why }) => (why ? [[out.dim(task), printableLine(why)]] : []))),
   );
 }
 
@@ -150,11 +153,12 @@ function findingList({ findings }: TaskReport): string | undefined {
   );
 }
 
-function agentRow(run: AgentRun): string[] {
+function agentRow(run: AgentRun, { state }: TaskReport): string[] {
+  const outcome = state === 'running' && run.exit_code === null ? paintState(out, state) : 'finished';
   const name = printableLine([run.provider, run.version, run.model].filter(Boolean).join(' '));
   return [
     name,
-    run.failure ? out.red(run.failure.kind) : 'finished',
+    run.failure ? out.red(run.failure.kind) : outcome,
     run.confined ? 'confined' : 'not confined',
     prettyMs(run.duration_ms),
     usageSummary([run]),

@@ -1,9 +1,9 @@
-import type { AsyncSeriesBailHook, AsyncSeriesHook, AsyncSeriesWaterfallHook, SyncWaterfallHook } from 'tapable';
+import type { AsyncSeriesBailHook, AsyncSeriesHook, AsyncSeriesWaterfallHook, SyncHook, SyncWaterfallHook } from 'tapable';
 import type { Access, Command, ConfineRequest, Environment, Launch, LaunchRequest, Purpose } from './agent.ts';
 import type { CommandDefinition } from './command.ts';
 import type { CommandSpec, Config, RepoInput } from './config.ts';
 import type { CountedChange, Git, Listing, RawPath } from './git.ts';
-import type { TaskReport } from './report.ts';
+import type { ProgressEvent, TaskReport } from './report.ts';
 import type { Checkout, Finding, FindingInput, Link, Site, Task, TaskRepo } from './task.ts';
 
 export interface Hooks {
@@ -53,6 +53,8 @@ export interface Hooks {
   removeWorktree: AsyncSeriesBailHook<[RemoveRequest], true | undefined>;
   /** On `prune`, for plugins to drop what they keep. */
   prune: AsyncSeriesHook<[PruneRequest]>;
+  /** Each event that `onProgress` gets, but for `debug`. A throw is ignored. */
+  progress: SyncHook<[ProgressEvent]>;
   /** Adds commands, or wraps existing ones. */
   defineCommands: SyncWaterfallHook<[CommandDefinition[]]>;
   /** Adds rows to `doctor`. */

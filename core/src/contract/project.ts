@@ -111,6 +111,13 @@ export interface CheckedTask {
   commits: Record<string, string>;
 }
 
+export interface Attendance {
+  /** Aborted by `stop`, `release` and Ctrl-C. */
+  signal: AbortSignal;
+  /** Shows a line, and keeps it for `logs`. */
+  say(text: string): void;
+}
+
 /**
  * The library. A method that changes a task resolves with its report, or rejects with a `RepoyokeError` whose `report`
  * says where the task stands. Each entry in the table of operations adds its method to those below.
@@ -134,4 +141,9 @@ export interface Project {
    * each repo by name. For commands that send the work somewhere.
    */
   withCheckedTask<Result>(id: string, action: (checked: CheckedTask) => Promise<Result>): Promise<Result>;
+  /**
+   * For a long command that looks after a task between other commands on it. Other processes see the task as running,
+   * and a second such command is refused. `step` names the work.
+   */
+  attend<Result>(id: string, step: string, action: (attendance: Attendance) => Promise<Result>): Promise<Result>;
 }

@@ -82,7 +82,11 @@ export interface Decision {
 /** Everything known about a task. The library returns it and `--json` prints it. */
 export interface TaskReport {
   task: string;
+  /** The first line of its commit message, or else of its prompt. */
+  title: string | null;
   state: State;
+  /** Why it has come to a halt, in a line. */
+  why: string | null;
   /** The next step; null when there is none. */
   step: Step | null;
   created_at: string;

@@ -7,19 +7,24 @@ import { describeChanges } from '../task/changes.ts';
 import { OpenTask } from '../task/open-task.ts';
 import { followBase } from '../worktree/base.ts';
 import type { Worktree } from '../worktree/worktree.ts';
+import { isUntouched } from './untouched.ts';
 
 // These take no lock and save nothing, so they work while an agent runs.
 
-export function liveChanges(runtime: Runtime, record: TaskRecord): Promise<Change[]> {
-  return eachTree(runtime, record, async (repo, tree) =>
-    describeChanges(repo, await repo.changesBetween(repo.base, tree)),
-  );
+/** `checked` are the changes as of the last check. */
+export function liveChanges(runtime: Runtime, record: TaskRecord, checked: Change[]): Promise<Change[]> {
+  return eachRepo(runtime, record, async (repo) => {
+    if (isUntouched(repo)) return checked.filter((change) => change.repo === repo.name);
+    const tree = await treeNow(record, repo);
+    return describeChanges(repo, await repo.changesBetween(repo.base, tree));
+  });
 }
 
 /** One patch, which applies in a folder that holds the repos side by side under their names. */
 export async function taskDiff(runtime: Runtime, id: string, { binary = false } = {}): Promise<Buffer> {
   const record = runtime.store.require(id);
-  const patches = await eachTree(runtime, record, async (repo, tree) => {
+  const patches = await eachRepo(runtime, record, async (repo) => {
+    const tree = await treeNow(record, repo);
     const prefix = record.flat ? '' : `${repo.name}/`;
     const own = repo.isProject ? record.own_blobs.map((entry) => displayPath(entry.slice(entry.indexOf(' ') + 1))) : [];
     const changed = new Set((await repo.changesBetween(repo.base, tree)).map(({ rawPath }) => displayPath(rawPath)));
@@ -44,20 +49,22 @@ export async function taskDiff(runtime: Runtime, id: string, { binary = false } 
   return Buffer.concat(patches);
 }
 
-/** The worktree as it is now or, once it is gone, as it was last checked. The project comes first. */
-async function eachTree<Item>(
+/** The worktree as it is now or, once it is gone, as it was last checked. */
+async function treeNow(record: TaskRecord, repo: Worktree): Promise<string> {
+  if (record.step === null || repo.record.stage !== 'ready' || !repo.isUsable()) return repo.record.tree ?? repo.base;
+  if (!record.unchecked_run) await followBase(repo);
+  return (await repo.snapshots.take()).tree;
+}
+
+/** The project comes first. */
+async function eachRepo<Item>(
   runtime: Runtime,
   record: TaskRecord,
-  read: (repo: Worktree, tree: string) => Promise<Item[]>,
+  read: (repo: Worktree) => Promise<Item[]>,
 ): Promise<Item[]> {
   const task = new OpenTask(runtime, structuredClone(record));
   try {
-    const items = await mapConcurrently([...task.repos.slice(-1), ...task.products], async (repo) => {
-      const isLive = record.step !== null && repo.record.stage === 'ready' && repo.isUsable();
-      if (isLive && !record.unchecked_run) await followBase(repo);
-      return read(repo, isLive ? (await repo.snapshots.take()).tree : (repo.record.tree ?? repo.base));
-    });
-    return items.flat();
+    return (await mapConcurrently([...task.repos.slice(-1), ...task.products], read)).flat();
   } finally {
     task.dispose();
   }

@@ -28,9 +28,25 @@ export async function listTasks(runtime: Runtime, { all = false, changes = false
 }
 
 async function statusOf(runtime: Runtime, record: TaskRecord, live: boolean): Promise<TaskReport> {
-  const running = record.busy && (await holderOf(runtime.store.lock(record.id))) !== undefined;
-  const report = reportOf(runtime.store, record, running ? 'running' : undefined);
+  const { store } = runtime;
+  const isHeld = record.busy && (await holderOf(store.lock(record.id))) !== undefined;
+  // A holder that has ended since the record was read would look like one that died.
+  const later = record.busy && !isHeld ? store.read(record.id) : undefined;
+  if (later && later.updated_at !== record.updated_at) return statusOf(runtime, later, live);
+
+  const attendant = await holderOf(store.attendLock(record.id));
+  const isRunning = isHeld || (attendant !== undefined && attendant !== process.pid);
+  const report = reportOf(store, record, isRunning ? 'running' : undefined);
+  const run = report.agent_runs.at(-1);
+  // The record holds a run in progress as it would have to stand after a kill.
+  if (isHeld && record.step === 'agent' && record.processes.length > 0 && run?.duration_ms === 0)
+    Object.assign(run, { failure: null, duration_ms: Date.now() - Date.parse(run.started_at) });
   if (!live || record.step === null) return report;
   const { liveChanges } = await import('./diff.ts');
-  return { ...report, changes: await liveChanges(runtime, record) };
+  const changes = await liveChanges(runtime, record, report.changes).catch((error) => {
+    // The holder may be taking the very files away that are being read.
+    if (isHeld) return report.changes;
+    throw error;
+  });
+  return { ...report, changes };
 }

@@ -1,5 +1,5 @@
 import { promisify } from 'node:util';
-import { AsyncSeriesBailHook, AsyncSeriesHook, AsyncSeriesWaterfallHook, SyncWaterfallHook } from 'tapable';
+import { AsyncSeriesBailHook, AsyncSeriesHook, AsyncSeriesWaterfallHook, SyncHook, SyncWaterfallHook } from 'tapable';
 import type { CheckRequest, Hooks } from '../contract/hooks.ts';
 import type { FindingInput } from '../contract/task.ts';
 import { isRepoyokeError, messageOf, RepoyokeError } from '../errors.ts';
@@ -69,6 +69,7 @@ export function createHooks(onTap: (hook: HookName, tapName: string) => string):
     beforeRemove: new AsyncSeriesHook(['request']),
     removeWorktree: new AsyncSeriesBailHook(['request']),
     prune: new AsyncSeriesHook(['request']),
+    progress: new SyncHook(['event']),
     defineCommands: new SyncWaterfallHook(['commands']),
     diagnose: new AsyncSeriesHook(['request']),
   };
@@ -95,14 +96,14 @@ function wrap(hook: HookName, plugin: string, { type, fn }: Registration): Pick<
 
   if (hook === 'checkProtected')
     return { type: 'promise', fn: (check: CollectingCheck) => runGuard(plugin, awaited, check) };
-  if (hook !== 'defineCommands') {
+  if (hook !== 'defineCommands' && hook !== 'progress') {
     return { type: 'promise', fn: (...args: unknown[]) => awaited(...args).then(checked, fail) };
   }
   const sync: Tap = (commands) => {
     try {
       return checked(tap(commands));
     } catch (error) {
-      return fail(error);
+      return hook === 'progress' ? undefined : fail(error);
     }
   };
   return { type, fn: sync };

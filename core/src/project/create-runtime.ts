@@ -85,7 +85,10 @@ export async function createRuntime(
     ...host,
     currentTask: task?.store.base === services.store.base ? task.id : undefined,
     abort: call.signal,
-    emit: (event) => call.onProgress?.(event),
+    emit(event) {
+      call.onProgress?.(event);
+      if (event.type !== 'debug') host.hooks.progress.call(event);
+    },
     isConfigNamed: options.config !== undefined,
     forCall: (own) => runtimeFor(combined(call, own)),
     reopen: (remembered) =>

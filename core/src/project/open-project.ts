@@ -46,6 +46,7 @@ export function projectOf(runtime: Runtime): Project {
     },
     withCheckedTask: async (id, action) =>
       (await import('../steps/land/checked-task.ts')).withCheckedTask(runtime, id, action),
+    attend: async (id, step, action) => (await import('../task/attend.ts')).attend(runtime, id, step, action),
   };
 }
 

@@ -115,6 +115,11 @@ export const OPERATIONS = {
     options: { force: flag },
     run: async (task, options) => (await import('../steps/remove/remove.ts')).removeTask(task, options),
   }),
+  stop: onProject({
+    summary: "Stop a task's agent, and keep the task ready to resume",
+    parameters: [id],
+    run: async (runtime, _, [task]) => (await import('../steps/remove/release.ts')).stopTask(runtime, task),
+  }),
   release: onProject({
     summary: "Stop a task's agent and give the task up",
     parameters: [id],

@@ -17,6 +17,14 @@ export interface Landed {
   since?: string;
 }
 
+export interface Seen {
+  tree: string;
+  /** The file system's time just before any file was read. */
+  at: number;
+  /** The dependency and build folders at the top of the worktree that hold nothing of the tree. */
+  ignored: string[];
+}
+
 /** What a repo has delivered. Only `task/lifecycle.ts` writes these. */
 export interface Deliveries {
   landed: Landed | null;
@@ -49,6 +57,8 @@ export interface RepoRecord extends Readonly<Deliveries> {
   /** The git settings that name programs, as of the last passed check. */
   trust: Trust;
   tree: string | null;
+  /** The latest snapshot that a command took. */
+  seen?: Seen;
   /** `sync` has committed work that the commit hooks have not passed. */
   hooks_owed: boolean;
   /** In format 1 only: the tree that commit hooks were given in the worktree, and may have stashed. */
@@ -106,6 +116,7 @@ export interface TaskRecord extends Readonly<Lifecycle> {
   model: string | null;
   timeout_ms: number | null;
   message: string | null;
+  title: string | null;
   stop_after_commit: boolean;
   plan_committed: boolean;
   /** `<blob> <path>` of each plan and result written to the project. They never count as work. */
@@ -172,6 +183,7 @@ function defaults(): Omit<TaskRecord, keyof Identity> {
     model: null,
     timeout_ms: null,
     message: null,
+    title: null,
     stop_after_commit: false,
     plan_committed: false,
     own_blobs: [],

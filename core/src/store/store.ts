@@ -68,6 +68,11 @@ export class Store {
     return join(this.root, 'locks', `${id}.lock`);
   }
 
+  /** Held by a command that looks after the task between other commands. */
+  attendLock(id: string): string {
+    return join(this.root, 'locks', `${id}.attend`);
+  }
+
   ids(): string[] {
     return listFolder(join(this.root, 'tasks')).filter((id) => existsSync(this.recordFile(id)));
   }

@@ -20,6 +20,11 @@ export function cutShort(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length).replace(/[\w+/=.-]{1,200}$/, '')}…` : text;
 }
 
+/** The first line that says something, without a Markdown heading's marks. */
+export function firstLine(text: string): string {
+  return cutShort(/\S.*/.exec(text)?.[0].replace(/^#+ +/, '').trimEnd() ?? '', 200);
+}
+
 /** A command as a person could paste it. For display only: nothing runs this string. */
 export function showCommand(command: CommandSpec): string {
   if (typeof command === 'string') return command;

@@ -1,6 +1,7 @@
 import type { ErrorReport, State } from '../contract/report.ts';
 import type { Finding } from '../contract/task.ts';
 import type { Deliveries, Landed, Lifecycle, RepoRecord, TaskRecord } from '../store/record.ts';
+import { firstLine } from '../support/text.ts';
 
 // Every way in which a task moves on, and what follows from where it stands. Nothing else writes these fields, and
 // nothing here touches git or the disk.
@@ -74,6 +75,9 @@ export const transitions = {
     move(record, { landing: false, step: isWhole ? 'remove' : 'check', setback: null });
   },
 
+  /** An interruption that a person asked for is no setback. */
+  stopped: (record: TaskRecord): void => move(record, { setback: null }),
+
   released(record: TaskRecord): void {
     if (record.step !== null) move(record, { released: true });
   },
@@ -122,14 +126,26 @@ export function stateOf(record: TaskRecord): State {
   return 'ready';
 }
 
-export function nextCommand({ id, step, setback, findings }: TaskRecord, state: State): string | null {
-  if (step === null) return null;
+/** Why the task has come to a halt, in a line. */
+export function whyStopped(record: TaskRecord, state: State): string | null {
+  if (state === 'running' || state === 'done' || state === 'released') return null;
+  if (state === 'failed' && record.busy) return 'Its command was killed.';
+  const [finding, ...more] = state === 'blocked' ? openFindings(record) : [];
+  if (finding) return firstLine(`${finding.id}${more.length > 0 ? ` and ${more.length} more` : ''}: ${finding.message}`);
+  const trouble = (record.error?.kind === 'usage' ? null : record.error) ?? record.setback;
+  if (trouble) return firstLine(trouble.message);
+  return record.step === 'merge' ? 'It is committed, and waits to be merged.' : null;
+}
+
+export function nextCommand({ id, step, setback, error, findings }: TaskRecord, state: State): string | null {
   if (state === 'running') return `repoyoke logs ${id} --follow`;
+  if (step === null) return null;
   if (state === 'released') return `repoyoke remove ${id} --force`;
   if (state === 'blocked' && findings.length > 0) return `repoyoke status ${id}`;
   if (state === 'conflict' && setback?.reason === 'landing') return `repoyoke sync ${id}`;
   if (setback?.reason === 'no-changes') return `repoyoke resume ${id} --prompt <text>`;
   if (setback?.reason === 'message') return `repoyoke resume ${id} -m <message>`;
+  if (error?.reason === 'interrupted') return `repoyoke resume ${id}`;
   if (state !== 'ready' || step === 'prepare' || step === 'check') return `repoyoke resume ${id}`;
   return `repoyoke ${step} ${id}`;
 }

@@ -15,6 +15,7 @@ import { OpenTask } from './open-task.ts';
 import { bringBack } from './out-of-reach.ts';
 import { assertPrepared, refuseInsideAgent, type Precondition } from './preconditions.ts';
 import { reportOf } from './report.ts';
+import { stopRequestFor } from './stop-request.ts';
 import { removeTempFolders } from './temp-folders.ts';
 
 /** A command that changes an existing task: it holds the lock and settles the record however `action` ends. */
@@ -39,7 +40,7 @@ export async function withTaskLock<Result>(
   runtime: Runtime,
   id: string,
   action: () => Promise<Result>,
-  acquire = (): Promise<Unlock> => lockOrRefuse(runtime, id),
+  acquire = (): Promise<Unlock> => lockOrRefuse(runtime.store.lock(id), id),
 ): Promise<Result> {
   checkTaskId(id);
   runtime.store.claim(runtime.config.project.source);
@@ -101,12 +102,12 @@ export async function workOn(task: OpenTask, action: (task: OpenTask) => Promise
   throw error;
 }
 
-async function lockOrRefuse({ store }: Runtime, id: string): Promise<Unlock> {
-  const unlock = await tryLock(store.lock(id));
+export async function lockOrRefuse(lock: string, id: string): Promise<Unlock> {
+  const unlock = await tryLock(lock);
   if (unlock) return unlock;
-  throw new RepoyokeError('refused', `${id} is busy: process ${await holderOf(store.lock(id))} is working on it.`, {
+  throw new RepoyokeError('refused', `${id} is busy: process ${await holderOf(lock)} is working on it.`, {
     reason: 'busy',
-    hints: [`repoyoke logs ${id} --follow`, `repoyoke release ${id}`],
+    hints: [`repoyoke logs ${id} --follow`, `repoyoke stop ${id}`],
   });
 }
 
@@ -132,10 +133,13 @@ async function takeOver(task: OpenTask): Promise<void> {
 
 async function recordOutcome(task: OpenTask, error: RepoyokeError | undefined): Promise<void> {
   const { record } = task;
+  const request = error?.reason === 'interrupted' ? stopRequestFor(task.runtime.store, task.id) : undefined;
+  if (request === 'released') error!.hints.splice(0, Infinity, `repoyoke restore ${task.id}`);
   if (error?.hints.length === 0 && record.step !== null) error.hints.push(`repoyoke resume ${task.id}`);
   if (error) error.message = task.redact(error.message);
   if (task.isRehearsal) transitions.rehearsalEnded(record);
   else transitions.commandEnded(record, error && mapStrings(error.toJSON(), (text) => task.redact(text)));
+  if (request) transitions[request](record);
   try {
     if (record.repos.length > 0) await recordEvidence(task).finally(() => tellPlugins(task));
   } finally {
@@ -144,8 +148,9 @@ async function recordOutcome(task: OpenTask, error: RepoyokeError | undefined): 
   }
 }
 
-/** The command's outcome stands, whatever a listener does. */
-async function tellPlugins(task: OpenTask): Promise<void> {
+/** The command's outcome stands, whatever a listener does. `error` is one that the record does not keep. */
+export async function tellPlugins(task: OpenTask, error?: RepoyokeError): Promise<void> {
   const report = reportOf(task.runtime.store, task.record);
-  await task.hooks.afterCommand.promise({ task: task.view, report }).catch((error) => task.warn(messageOf(error)));
+  if (error) report.error = mapStrings(error.toJSON(), (text) => task.redact(text));
+  await task.hooks.afterCommand.promise({ task: task.view, report }).catch((thrown) => task.warn(messageOf(thrown)));
 }

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../contract/agent.ts';
 import type { Hooks } from '../contract/hooks.ts';
@@ -8,13 +7,13 @@ import type { Tip } from '../git/refs.ts';
 import { REPO_VARIABLE_PREFIX, repoVariable } from '../process/environment.ts';
 import type { Runtime } from '../runtime.ts';
 import type { RepoRecord, TaskRecord } from '../store/record.ts';
-import type { Store } from '../store/store.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { redact, replaceEach, secretsIn } from '../support/redact.ts';
 import { viewOf } from '../support/view.ts';
 import { layoutLinks } from '../worktree/layout.ts';
 import { Worktree } from '../worktree/worktree.ts';
 import { transitions, type DetailsOf, type Transition } from './lifecycle.ts';
+import { stopRequestFor } from './stop-request.ts';
 import { makeTempFolder } from './temp-folders.ts';
 
 /** `first` is the task's prompt; `pending` is one that the agent has not yet carried out. */
@@ -27,11 +26,6 @@ export interface Prompts {
 export const PROGRESS_LOG = 'agent';
 
 const MOST_WARNINGS = 200;
-
-/** While this file is there, `release` is waiting for the command that holds the task to stop. */
-export function releaseRequestFile(store: Store, id: string): string {
-  return join(store.stateFolder(id), 'release-requested');
-}
 
 function viewOfTask(task: OpenTask): Task {
   return viewOf(
@@ -214,7 +208,7 @@ export class OpenTask {
   }
 
   isInterrupted(): boolean {
-    return this.runtime.abort?.aborted === true || existsSync(releaseRequestFile(this.runtime.store, this.id));
+    return this.runtime.abort?.aborted === true || stopRequestFor(this.runtime.store, this.id) !== undefined;
   }
 
   /** For a fault that shows outside any step. */
@@ -226,8 +220,11 @@ export class OpenTask {
   /** Called between steps, where stopping leaves nothing half done. */
   throwIfInterrupted(): void {
     if (this.#fault) throw this.#fault;
-    if (!this.isInterrupted()) return;
-    throw new RepoyokeError('unexpected', `${this.id} was interrupted. Its work is kept.`, {
+    if (this.isInterrupted()) throw this.interruption();
+  }
+
+  interruption(): RepoyokeError {
+    return new RepoyokeError('unexpected', `${this.id} was interrupted. Its work is kept.`, {
       reason: 'interrupted',
       hints: [`repoyoke resume ${this.id}`],
     });

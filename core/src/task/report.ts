@@ -3,7 +3,7 @@ import type { TaskRecord } from '../store/record.ts';
 import type { Store } from '../store/store.ts';
 import { BRANCH_PREFIX } from '../worktree/worktree.ts';
 import { changesStorage } from './changes.ts';
-import { nextCommand, openFindings, stateOf } from './lifecycle.ts';
+import { nextCommand, openFindings, stateOf, whyStopped } from './lifecycle.ts';
 
 /** `holder` says that a live command holds the task: one that is still `running`, or the caller's own, which is `ending`. */
 export function reportOf(store: Store, record: TaskRecord, holder?: 'running' | 'ending'): TaskReport {
@@ -12,7 +12,9 @@ export function reportOf(store: Store, record: TaskRecord, holder?: 'running' | 
   const repos = [...record.repos.slice(-1), ...record.repos.slice(0, -1)];
   return structuredClone({
     task: id,
+    title: record.title,
     state,
+    why: whyStopped(record, state),
     step: record.step,
     created_at: record.created_at,
     updated_at: record.updated_at,

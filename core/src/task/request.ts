@@ -6,6 +6,7 @@ import type { ResumeOptions, RunOptions } from '../contract/project.ts';
 import { RepoyokeError } from '../errors.ts';
 import type { Runtime } from '../runtime.ts';
 import { checkTaskId } from '../store/store.ts';
+import { firstLine } from '../support/text.ts';
 import type { OpenTask } from './open-task.ts';
 import { chooseProvider, providerNamed } from './provider.ts';
 import { parseTarget } from './targets.ts';
@@ -62,6 +63,8 @@ export function rememberRequest(task: OpenTask, options: ResumeOptions): void {
     if (!record.targets.some((target) => target.path === path)) record.targets.push({ path, covered: false });
   }
   const { prompt } = options;
+  const heading = options.message ?? record.title ?? prompt;
+  if (heading) record.title = firstLine(task.redact(heading));
   if (prompt === undefined) return;
   // A prompt that the agent has not finished still stands.
   const { first, pending } = task.prompts.read() ?? {};
@@ -101,6 +104,7 @@ export function rememberRun(task: OpenTask, request: RunOptions): void {
     targets: [],
     session: null,
     message: null,
+    title: null,
     model: null,
     timeout_ms: null,
     plan_committed: false,

@@ -1,12 +1,14 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Git, Inventory, RawPath, TreeEntry } from '../contract/git.ts';
 import type { Storage } from '../contract/task.ts';
+import { DISPOSABLE_FOLDERS } from '../git/inventory.ts';
 import { listIndex, type GitListing } from '../git/listing.ts';
 import { nulTerminated } from '../git/paths.ts';
 import { applyToIndex, asAdditions, sameEntry, SUBMODULE_MODE } from '../git/trees.ts';
+import type { Seen } from '../store/record.ts';
 import { Memo } from '../support/concurrency.ts';
-import { copyIndex, linkIndex, removeFile, statSignature } from '../support/files.ts';
+import { copyIndex, linkIndex, listFolder, removeFile, statSignature } from '../support/files.ts';
 import { renamesOfCase, undoneConversions } from './disk-and-index.ts';
 import type { History } from './history.ts';
 
@@ -39,6 +41,7 @@ export interface SnapshotSource {
   seed: Storage<{ tree: string; real: string }>;
   headTree(): Promise<string | null>;
   setupChanges(): SetupChanges;
+  onTaken(seen: Seen): void;
 }
 
 let scratchCount = 0;
@@ -67,13 +70,16 @@ export class Snapshots {
     return this.#memo.get('snapshot', async () => {
       const start = await this.#start();
       const index = this.#scratch(start.index);
-      const changed = await this.#addEverything(index, start.entries);
+      const at = statSync(index).ctimeMs;
+      const { changed, added } = await this.#addEverything(index, start.entries);
       const stagedTree = start.tree ?? (await this.#writeTree(start.index));
       const onDisk = changed ? await this.#writeTree(index) : stagedTree;
       const head = await this.#source.headTree();
       if (!head) return { tree: onDisk, index, stagedTree, stagedOnly: [] };
       const tree = await this.#withoutSetupChanges({ tree: onDisk, index }, head);
       const stagedOnly = await this.#stagedOnly(head, stagedTree, onDisk, new Set(start.staged));
+      const isIgnored = (name: string): boolean => !start.entries.hasBelow(name) && !added.some((path) => path.startsWith(`${name}/`));
+      this.#source.onTaken({ tree, at, ignored: listFolder(this.#source.root()).filter((name) => DISPOSABLE_FOLDERS.has(name) && isIgnored(name)) });
       return { tree, index, stagedTree, stagedOnly };
     });
   }
@@ -144,8 +150,8 @@ export class Snapshots {
     return changes ? this.#listed.entries.with(changes) : listIndex(git(), seedIndex);
   }
 
-  /** False when git found nothing to add or remove. */
-  async #addEverything(index: string, entries: GitListing): Promise<boolean> {
+  /** `changed` is false when git found nothing to add or remove. */
+  async #addEverything(index: string, entries: GitListing): Promise<{ changed: boolean; added: RawPath[] }> {
     const { git, root, inventoryIfCaseless } = this.#source;
     const inventory = await inventoryIfCaseless();
     const renames = inventory ? renamesOfCase(root(), inventory) : [];
@@ -157,7 +163,7 @@ export class Snapshots {
     const report = (await git().bytes(args, { input: nulTerminated(pathspecs), env })).toString('latin1');
     const added = Array.from(report.matchAll(/^add '([^]*?)'$/gm), ([, path]) => path!);
     await applyToIndex(git(), index, undoneConversions(root(), entries, added));
-    return report.length + renames.length > 0;
+    return { changed: report.length + renames.length > 0, added };
   }
 
   /** A file that is still as set-up left it counts as unchanged. */

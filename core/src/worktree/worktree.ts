@@ -145,6 +145,7 @@ export class Worktree {
       seed: store.storage(task.id, `core.seed.${record.name}`),
       headTree: async () => (await this.head()).tree,
       setupChanges: () => this.afterSetup.read()?.changes ?? {},
+      onTaken: (seen) => void (record.seen = seen),
     });
     this.view = viewOf(this as Worktree, [...SHOWN_TO_PLUGINS], {});
     this.checkout = viewOf(this as Worktree, ['name', 'path', 'git'], { files: () => this.snapshots.tracked() });

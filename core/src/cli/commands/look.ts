@@ -1,9 +1,7 @@
 import type { CommandDefinition } from '../../contract/command.ts';
 import { argument, operation, taskOf, type Session } from '../session.ts';
 
-const worktreeTools = () => import('../worktree-tools.ts');
-
-/** The commands that look at a task, or work in its worktrees. */
+/** The commands that look at a task. */
 export function lookCommands(session: Session): CommandDefinition[] {
   return [
     {
@@ -22,7 +20,9 @@ export function lookCommands(session: Session): CommandDefinition[] {
         const id = argument(input, 0) ?? (options.all ? undefined : project.currentTask);
         const { renderDetails, renderList } = await import('../render.ts');
         if (id !== undefined) {
-          const report = await project.status(id, { changes });
+          // No check has yet counted what a running agent is writing.
+          const isRunning = (await project.status(id)).state === 'running';
+          const report = await project.status(id, { changes: changes || isRunning });
           return { data: report, text: input.json ? '' : renderDetails(report) };
         }
         const tasks = await project.list({ changes, all: options.all === true });
@@ -34,7 +34,7 @@ export function lookCommands(session: Session): CommandDefinition[] {
       arguments: ['[task]'],
       options: [{ flags: '--stat', description: 'list the files and their line counts instead' }],
       example: 'repoyoke diff T-1 --stat',
-      run: async (input) => (await worktreeTools()).showDiff(input, taskOf(input)),
+      run: async (input) => (await import('../diff.ts')).showDiff(input, taskOf(input)),
     },
     {
       name: 'logs',
@@ -46,27 +46,6 @@ export function lookCommands(session: Session): CommandDefinition[] {
       ],
       example: 'repoyoke logs T-1 --follow',
       run: async (input) => (await import('../logs.ts')).showLogs(session.runtime(), input, taskOf(input)),
-    },
-    {
-      name: 'path',
-      arguments: ['[task]', '[repo]'],
-      summary: "Print the path of a task's worktree; by default the project's",
-      example: 'cd "$(repoyoke path T-1 api)"',
-      run: async (input) => (await worktreeTools()).showPath(input),
-    },
-    {
-      name: 'foreach',
-      arguments: ['[task]', '[command...]'],
-      summary: "Run the command after -- in every worktree, with the task's variables",
-      example: 'repoyoke foreach T-1 -- git status --short',
-      run: async (input) => (await worktreeTools()).runInEach(input),
-    },
-    {
-      name: 'open',
-      arguments: ['[task]'],
-      summary: 'Write a .code-workspace file for the task, and print its path',
-      example: 'code "$(repoyoke open T-1)"',
-      run: async (input) => (await worktreeTools()).writeWorkspace(input, taskOf(input)),
     },
   ];
 }

@@ -22,6 +22,12 @@ export function workCommands({ progress }: Session): CommandDefinition[] {
       run: async (input) => outcome(input.project.resume(taskOf(input), await readRequest(input))),
     },
     {
+      ...operation('stop'),
+      arguments: ['[task]'],
+      example: 'repoyoke stop T-1',
+      run: (input) => outcome(input.project.stop(taskOf(input))),
+    },
+    {
       ...operation('prepare'),
       arguments: ['[task]'],
       options: [FLAGS.repos, FLAGS.reset],

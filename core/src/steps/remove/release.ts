@@ -1,11 +1,17 @@
 import type { TaskReport } from '../../contract/report.ts';
-import { waitForLock, type Unlock } from '../../process/lock.ts';
-import { stopRecordedProcesses } from '../../process/stop.ts';
 import type { Runtime } from '../../runtime.ts';
-import { removeFile, writePrivateFile } from '../../support/files.ts';
 import { openTaskToGiveUp, withTaskLock, workOn } from '../../task/locked-task.ts';
-import { releaseRequestFile } from '../../task/open-task.ts';
+import { reportOf } from '../../task/report.ts';
+import { interruptHolder } from '../../task/stop-request.ts';
 import { removeTask } from './remove.ts';
+
+/** Stops whatever runs in the task, and keeps the task as it then stands. */
+export function stopTask(runtime: Runtime, id: string): Promise<TaskReport> {
+  const { store } = runtime;
+  store.require(id);
+  const report = async (): Promise<TaskReport> => reportOf(store, store.require(id));
+  return withTaskLock(runtime, id, report, () => interruptHolder(store, id, 'stopped'));
+}
 
 /** Stops the task's agent and gives the task up. Its worktrees stay until they are discarded. */
 export function releaseTask(runtime: Runtime, id: string, { resetWorktree = false } = {}): Promise<TaskReport> {
@@ -16,18 +22,5 @@ export function releaseTask(runtime: Runtime, id: string, { resetWorktree = fals
       task.mark('released');
       if (resetWorktree) await removeTask(task, { force: true, keepBranches: false });
     });
-  return withTaskLock(runtime, id, release, () => interruptHolder(runtime, id));
-}
-
-/** The holder is never signalled: it may be a batch, with other tasks. It runs its guards and lets go by itself. */
-async function interruptHolder({ store }: Runtime, id: string): Promise<Unlock> {
-  const request = releaseRequestFile(store, id);
-  try {
-    return await waitForLock(store.lock(id), async () => {
-      writePrivateFile(request, String(process.pid));
-      await Promise.all(store.require(id).processes.map(stopRecordedProcesses));
-    });
-  } finally {
-    removeFile(request);
-  }
+  return withTaskLock(runtime, id, release, () => interruptHolder(store, id, 'released'));
 }

@@ -1,27 +1,10 @@
 import { join } from 'node:path';
-import type { CommandInput, CommandOutput } from '../contract/command.ts';
-import type { Task, TaskRepo } from '../contract/task.ts';
-import { RepoyokeError } from '../errors.ts';
-import { argvOf } from '../process/exec.ts';
-import { lstatIfPresent, writePrivateFile } from '../support/files.ts';
-import { didYouMean, printable, showCommand } from '../support/text.ts';
-import { argument } from './session.ts';
-import { err, out } from './style.ts';
-
-export async function showDiff({ project, options, json }: CommandInput, id: string): Promise<CommandOutput> {
-  const report = options.stat || json ? await project.status(id, { changes: true }) : undefined;
-  if (options.stat) return { data: report!, text: (await import('./render.ts')).renderStat(report!.changes) };
-  const patch = await project.diff(id, { binary: !json && !process.stdout.isTTY });
-  // A pipe gets the exact bytes, for `git apply`. A terminal gets nothing that could steer it.
-  return {
-    data: { ...report, patch: json ? patch.toString() : '' },
-    text: process.stdout.isTTY ? paintPatch(patch.toString()) : patch,
-  };
-}
+import { RepoyokeError, type CommandInput, type CommandOutput, type Task, type TaskRepo } from '@repoyoke/core';
+import { argvOf, didYouMean, err, lstatIfPresent, printable, showCommand, writePrivateFile } from '@repoyoke/core/helpers';
 
 export async function showPath(input: CommandInput): Promise<CommandOutput> {
   const { project } = input;
-  const [first, second] = [argument(input, 0), argument(input, 1)];
+  const [first, second] = input.args as (string | undefined)[];
   const here = project.currentTask === undefined ? undefined : await project.task(project.currentTask);
   // Inside a task, one word that names one of its repos means that repo.
   const repoAlone = second === undefined && here?.repos.some(({ name }) => name === first);
@@ -74,15 +57,15 @@ export async function runInEach(input: CommandInput): Promise<CommandOutput> {
   });
 }
 
-export async function writeWorkspace(input: CommandInput, id: string): Promise<CommandOutput> {
-  const task = await liveTask(input, id);
+export async function writeWorkspace(input: CommandInput): Promise<CommandOutput> {
+  const task = await liveTask(input, input.args[0] as string | undefined);
   // An editor acts on a workspace file's settings, so it lies where no agent can write.
-  const file = join(task.stateFolder, `${id}.code-workspace`);
+  const file = join(task.stateFolder, `${task.id}.code-workspace`);
   writePrivateFile(
     file,
     `${JSON.stringify({ folders: projectFirst(task).map(({ name, path }) => ({ name, path })) }, null, 2)}\n`,
   );
-  return { data: { task: id, path: file }, text: `${file}\n` };
+  return { data: { task: task.id, path: file }, text: `${file}\n` };
 }
 
 async function liveTask({ project }: CommandInput, given: string | undefined): Promise<Task> {
@@ -99,10 +82,3 @@ function projectFirst({ project, repos }: Task): TaskRepo[] {
   return [project, ...repos.filter((repo) => repo !== project)];
 }
 
-function paintPatch(patch: string): string {
-  return printable(patch).replaceAll(/^.+$/gm, (line) => {
-    if (/^(diff --git|\+\+\+ |--- )/.test(line)) return out.bold(line);
-    if (line.startsWith('@@')) return out.cyan(line);
-    return line.startsWith('+') ? out.green(line) : line.startsWith('-') ? out.red(line) : line;
-  });
-}
