@@ -13,7 +13,7 @@ export { dirtyFilesOfSubmodule, OFFLINE } from './git/submodules.ts';
 export { countChanges, diffTrees, SUBMODULE_MODE, SYMLINK_MODE } from './git/trees.ts';
 export { absolutePathOf, withGitSettings } from './process/environment.ts';
 export { argvOf } from './process/exec.ts';
-export { isProcessAlive, signal, startTimeOf } from './process/running.ts';
+export { isProcessAlive, isStillRunning, signal, stampOf } from './process/running.ts';
 export { errorCode, ifPresent, isInside, isSamePath, listFolder, lstatIfPresent } from './support/files.ts';
 export { readIfPresent, realPath, statSignature, writePrivateFile } from './support/files.ts';
 export { isObject } from './support/is-object.ts';

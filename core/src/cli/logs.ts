@@ -1,4 +1,4 @@
-import { createReadStream, existsSync } from 'node:fs';
+import { createReadStream, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandInput, CommandOutput } from '../contract/command.ts';
 import type { Runtime } from '../runtime.ts';
@@ -22,7 +22,10 @@ export async function showLogs(
   let start = 0;
   for (let running = true; running;) {
     running = options.follow === true && !runtime.abort?.aborted && (await project.status(id)).state === 'running';
-    if (existsSync(file)) {
+    const size = statSync(file, { throwIfNoEntry: false })?.size;
+    if (size !== undefined) {
+      // A full log starts afresh.
+      if (size < start) start = 0;
       const stream = createReadStream(file, { start, encoding: 'utf8' });
       for await (const text of stream) process.stdout.write(printable(text));
       start += stream.bytesRead;

@@ -51,7 +51,10 @@ export function renderDetails(report: TaskReport): string {
         prettyMs(run.duration_ms),
       ]),
     ),
-    section('Agent', report.agent_runs.map((run) => agentRow(run, report))),
+    section(
+      'Agent',
+      report.agent_runs.map((run) => agentRow(run, report)),
+    ),
     section(
       'Decisions',
       report.decisions.map(({ action, finding, by, reason }) => [action, finding, by, reason ?? ''].map(printableLine)),
@@ -81,7 +84,10 @@ export function renderList(reports: TaskReport[], { changes }: { changes: boolea
     report.next ?? '',
   ]);
   return paragraphs(
-    table([heading('TASK', 'STATE', 'PROVIDER', 'AGE', ...(changes ? ['CHANGED FILES'] : []), 'TITLE', 'NEXT'), ...rows]),
+    table([
+      heading('TASK', 'STATE', 'PROVIDER', 'AGE', ...(changes ? ['CHANGED FILES'] : []), 'TITLE', 'NEXT'),
+      ...rows,
+    ]),
     table(reports.flatMap(({ task, why }) => (why ? [[out.dim(task), printableLine(why)]] : []))),
   );
 }

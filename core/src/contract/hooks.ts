@@ -1,4 +1,10 @@
-import type { AsyncSeriesBailHook, AsyncSeriesHook, AsyncSeriesWaterfallHook, SyncHook, SyncWaterfallHook } from 'tapable';
+import type {
+  AsyncSeriesBailHook,
+  AsyncSeriesHook,
+  AsyncSeriesWaterfallHook,
+  SyncHook,
+  SyncWaterfallHook,
+} from 'tapable';
 import type { Access, Command, ConfineRequest, Environment, Launch, LaunchRequest, Purpose } from './agent.ts';
 import type { CommandDefinition } from './command.ts';
 import type { CommandSpec, Config, RepoInput } from './config.ts';

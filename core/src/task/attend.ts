@@ -1,7 +1,6 @@
-import { appendFileSync, mkdirSync } from 'node:fs';
-import { dirname } from 'node:path';
 import type { Attendance } from '../contract/project.ts';
 import { asRepoyokeError, type RepoyokeError } from '../errors.ts';
+import { LogFile } from '../process/log-file.ts';
 import type { Runtime } from '../runtime.ts';
 import { lockOrRefuse, tellPlugins } from './locked-task.ts';
 import { OpenTask, PROGRESS_LOG } from './open-task.ts';
@@ -20,9 +19,11 @@ export async function attend<Result>(
   const stopping = new AbortController();
   const timer = setInterval(() => task.isInterrupted() && stopping.abort(), STOP_POLL_MS);
   const say = (message: string): void => {
-    const [log, text] = [task.logFile(PROGRESS_LOG), task.redact(message)];
-    mkdirSync(dirname(log), { recursive: true });
-    appendFileSync(log, `${text}\n`, { mode: 0o600 });
+    const text = task.redact(message);
+    // Opened for each line, since the agent runs in between write to it too.
+    const log = new LogFile(task.logFile(PROGRESS_LOG));
+    log.append(`${text}\n`);
+    log.close();
     runtime.emit({ type: 'agent', task: id, text });
   };
   let error: RepoyokeError | undefined;

@@ -131,7 +131,8 @@ export function whyStopped(record: TaskRecord, state: State): string | null {
   if (state === 'running' || state === 'done' || state === 'released') return null;
   if (state === 'failed' && record.busy) return 'Its command was killed.';
   const [finding, ...more] = state === 'blocked' ? openFindings(record) : [];
-  if (finding) return firstLine(`${finding.id}${more.length > 0 ? ` and ${more.length} more` : ''}: ${finding.message}`);
+  if (finding)
+    return firstLine(`${finding.id}${more.length > 0 ? ` and ${more.length} more` : ''}: ${finding.message}`);
   const trouble = (record.error?.kind === 'usage' ? null : record.error) ?? record.setback;
   if (trouble) return firstLine(trouble.message);
   return record.step === 'merge' ? 'It is committed, and waits to be merged.' : null;

@@ -1,4 +1,5 @@
 import antigravity from '@repoyoke/antigravity';
+import background from '@repoyoke/background';
 import claude from '@repoyoke/claude';
 import codex from '@repoyoke/codex';
 import command from '@repoyoke/command';
@@ -9,10 +10,13 @@ import github from '@repoyoke/github';
 import guardGitState from '@repoyoke/guard-git-state';
 import guardProtectedConfig from '@repoyoke/guard-protected-config';
 import instructions from '@repoyoke/instructions';
+import mcp from '@repoyoke/mcp';
+import notify from '@repoyoke/notify';
 import opencode from '@repoyoke/opencode';
 import sandbox from '@repoyoke/sandbox';
 import setup from '@repoyoke/setup';
 import spares from '@repoyoke/spares';
+import worktreeTools from '@repoyoke/worktree-tools';
 
 /** In the order in which they are applied. Each is on unless the config sets it to false. */
 export const builtins = [
@@ -30,4 +34,8 @@ export const builtins = [
   setup,
   spares,
   github,
+  worktreeTools,
+  background,
+  notify,
+  mcp,
 ] as Plugin[];

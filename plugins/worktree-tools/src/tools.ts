@@ -1,6 +1,14 @@
 import { join } from 'node:path';
 import { RepoyokeError, type CommandInput, type CommandOutput, type Task, type TaskRepo } from '@repoyoke/core';
-import { argvOf, didYouMean, err, lstatIfPresent, printable, showCommand, writePrivateFile } from '@repoyoke/core/helpers';
+import {
+  argvOf,
+  didYouMean,
+  err,
+  lstatIfPresent,
+  printable,
+  showCommand,
+  writePrivateFile,
+} from '@repoyoke/core/helpers';
 
 export async function showPath(input: CommandInput): Promise<CommandOutput> {
   const { project } = input;
@@ -81,4 +89,3 @@ async function liveTask({ project }: CommandInput, given: string | undefined): P
 function projectFirst({ project, repos }: Task): TaskRepo[] {
   return [project, ...repos.filter((repo) => repo !== project)];
 }
-
