@@ -78,8 +78,11 @@ export class Snapshots {
       if (!head) return { tree: onDisk, index, stagedTree, stagedOnly: [] };
       const tree = await this.#withoutSetupChanges({ tree: onDisk, index }, head);
       const stagedOnly = await this.#stagedOnly(head, stagedTree, onDisk, new Set(start.staged));
-      const holdsNothing = (name: string): boolean => !start.entries.hasBelow(name) && !added.some((path) => path.startsWith(`${name}/`));
-      const ignored = listFolder(this.#source.root()).filter((name) => DISPOSABLE_FOLDERS.has(name) && holdsNothing(name));
+      const holdsNothing = (name: string): boolean =>
+        !start.entries.hasBelow(name) && !added.some((path) => path.startsWith(`${name}/`));
+      const ignored = listFolder(this.#source.root()).filter(
+        (name) => DISPOSABLE_FOLDERS.has(name) && holdsNothing(name),
+      );
       this.#source.onTaken({ tree, at, ignored });
       return { tree, index, stagedTree, stagedOnly };
     });
