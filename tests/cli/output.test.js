@@ -60,6 +60,7 @@ test('a block, its status, and the way out', async () => {
   expect(await seen(w, ['status', 'T-1'])).toMatchInlineSnapshot(`
     "exit 0
     T-1 blocked, at check
+    Do the task
       project  1 file +1 -0  /project.worktrees/T-1/project
       app1     1 file +1 -1  /project.worktrees/T-1/app1
       app2     no changes    /project.worktrees/T-1/app2
@@ -138,11 +139,16 @@ test('a validation that fails', async () => {
     T-1 failed, at check
       project  1 file +1 -0  /project.worktrees/T-1
 
+    Findings
+      validate  echo "1 test failed"; false fails on the base too.
+
     result: /project.worktrees/.repoyoke/tasks/T-1/result.md
     error: A validation failed in project with exit code 1: echo "1 test failed"; false
       1 test failed
+      It fails on the base too, without this task.
     hint: The whole output is in /project.worktrees/.repoyoke/tasks/T-1/logs/validate-project-1.log. The worktrees are kept.
     next: repoyoke resume T-1
+    next: repoyoke accept T-1 validate
     "
   `);
 });
@@ -201,9 +207,9 @@ test('the list of tasks lines up with Japanese ids', async () => {
   writeFiles(w.worktree('T-1', 'app1'), { a: 'x', b: 'x' });
 
   expect((await w.cli(['status', '--changes'])).stdout.replaceAll(/\d+[sm] +/g, '1s   ')).toMatchInlineSnapshot(`
-    "TASK        STATE  PROVIDER  AGE  CHANGED FILES      NEXT
-    T-1         ready  -         1s   project 0, app1 2  repoyoke agent T-1
-    課題その二  ready  -         1s   project 0, app1 0  repoyoke agent 課題その二
+    "TASK        STATE  PROVIDER  AGE  CHANGED FILES      TITLE  NEXT
+    T-1         ready  -         1s   project 0, app1 2  -      repoyoke agent T-1
+    課題その二  ready  -         1s   project 0, app1 0  -      repoyoke agent 課題その二
     "
   `);
 });
