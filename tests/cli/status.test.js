@@ -8,7 +8,7 @@ test('a list starts no git for an untouched worktree, and misses no edit by hand
   const w = fixture({ products: [], files });
   const gits = [];
   const agent = 'mkdir -p node_modules/x build; echo 1 | tee node_modules/x/y build/new';
-  const project = await w.open({ agent, onProgress: ({ text }) => /^git /.test(text) && gits.push(text) });
+  const project = await w.open({ agent, onProgress: ({ text }) => text?.startsWith('git ') && gits.push(text) });
   const inTask = (...path) => w.worktree('T-1', '', ...path);
   const listed = async () =>
     (await project.list({ changes: true }))[0].changes.map(({ path, added }) => `${path} ${added}`);

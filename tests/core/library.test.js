@@ -102,7 +102,7 @@ test("every hook gets frozen views, with no way to core's own objects", async ()
   const views = new Set();
   const look = (request) => {
     for (const view of [request.task, request.repo, request.root, ...(request.task?.repos ?? [])])
-      if (view) views.add(view);
+      if (typeof view === 'object') views.add(view);
   };
   const apply = (hooks) => Object.values(hooks).forEach((hook) => hook.tap('spy', (...args) => look(args.at(-1))));
   const project = await w.open({ agent: 'echo x > x', plugins: [{ name: 'spy', apiVersion: 1, apply }] });
