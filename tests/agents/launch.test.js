@@ -31,9 +31,11 @@ test('the scratch folder of a killed command, with its copy of a login, goes wit
   const w = standIns();
   writeFiles(w.home, { '.copilot/config.json': '{ "token": "secret" }' });
   writeFiles(join(w.root, 'bin'), {
-    copilot: '#!/bin/sh\n[ "$1" = --version ] || { echo "$COPILOT_HOME" > "$HOME/scratch"; kill -9 $PPID; }\n',
+    copilot: '#!/bin/sh\n[ "$1" = --version ] || { echo "$COPILOT_HOME" > "$HOME/scratch"; kill -9 $(cat ~/pid); }\n',
   });
-  const { signal } = await w.cli(['run', 'T-1', '--provider', 'copilot', '--prompt', 'Do the task']);
+  const { child, done } = w.start(['run', 'T-1', '--provider', 'copilot', '--prompt', 'Do the task']);
+  writeFiles(w.home, { pid: String(child.pid) });
+  const { signal } = await done;
   const copy = join(readFileSync(join(w.home, 'scratch'), 'utf8').trim(), 'config.json');
   expect([signal, existsSync(copy)]).toEqual(['SIGKILL', true]);
 

@@ -1,4 +1,4 @@
-import { writeFiles } from 'repoyoke/testing';
+import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { LINUX, standIns, valueOf } from './stand-in.js';
 
@@ -44,14 +44,23 @@ test("args that switch a CLI's checks off are never called confined", async () =
   }
 });
 
-test('required refuses to start any agent or validation', async () => {
-  const w = standIns({ bwrap: 'blocked', config: { validate: ['true'], plugins: { sandbox: { required: true } } } });
-  const refusal = { exitCode: 7, reason: 'no-sandbox' };
-  for (const provider of ['claude', 'copilot']) {
-    expect(await w.agent(provider)).toMatchObject({ error: refusal, args: [] });
-  }
-  writeFiles(w.worktree('T-1', 'project'), { 'new.txt': 'x' });
-  await expect((await w.open()).check('T-1')).rejects.toMatchObject(refusal);
+test('by default nothing is made or run without a sandbox, and the error names the way out', async () => {
+  const w = standIns({ bwrap: 'blocked', config: { validate: ['true'] } });
+  const env = { REPOYOKE_SANDBOX: undefined };
+  const refusal = {
+    exitCode: 7,
+    reason: 'no-sandbox',
+    hints: expect.arrayContaining([expect.stringContaining('required: false')]),
+  };
+
+  await expect((await w.open({ env })).prepare('T-1')).rejects.toMatchObject(refusal);
+  expect(existsSync(w.base)).toBe(false);
+
+  await (await w.open({ env, plugins: ['sandbox={"required":false}'] })).prepare('T-2');
+  await (await w.open()).prepare('T-1');
+  for (const provider of LINUX ? ['claude', 'copilot'] : [])
+    expect(await w.agent(provider, { env })).toMatchObject({ error: refusal, args: [] });
+  await expect((await w.open({ env })).check('T-1')).rejects.toMatchObject(refusal);
 });
 
 test('doctor shows each CLI that it finds, what would confine it, and the sandbox', async () => {

@@ -1,6 +1,15 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+} from 'node:fs';
 import { basename, join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, onTestFinished, test } from 'vitest';
@@ -42,7 +51,7 @@ touch ~/.cache/mine ~/.npm/mine`;
 
   expect(report, report.stderr).toMatchObject({ code: 0, confined: true, warnings: [] });
   expect(w.git('project', 'show', 'main:log.txt')).toBe('Start');
-  expect(existsSync(join(w.home, '.cache/mine'))).toBe(true);
+  expect(existsSync(join(w.home, '.cache/mine'))).toBe(false);
   expect(existsSync(join('/tmp', PRIVATE))).toBe(false);
   expect(report.agent_runs[0].grants.join()).toContain('bubblewrap');
 });
@@ -95,17 +104,24 @@ test('a base inside the cache folder stays closed', async () => {
   expect(existsSync(planted)).toBe(false);
 });
 
-test('a link that one run leaves in a cache opens nothing for the next', async () => {
-  const w = boxed({ config: { plugins: { sandbox: { writable: ['~/.cache/tool/state'] } } } });
-  writeFiles(w.home, { 'private/state/keep': '', '.cache/keep': '' });
-  for (const name of ['go', 'tool']) symlinkSync('../private', join(w.home, '.cache', name));
-  const planted = ['private/planted', 'private/state/planted'].map((name) => join(w.home, name));
-  const env = { GOCACHE: join(w.home, '.cache/go') };
+test('a link that one run leaves in a granted folder or a worktree opens nothing for the next', async () => {
+  const w = boxed();
+  writeFiles(w.home, { 'private/state/keep': 'made-up' });
+  const link = join(w.home, 'open/tool');
+  w.configure({
+    plugins: { sandbox: { writable: ['~/open', `${link}/state`], readable: [w.worktree('T-1', 'app1', 'link')] } },
+  });
+  await w.run('T-1', `rm -r '${link}' || true; ln -s ../private '${link}2'; ln -s ~/private ../app1/link`, [
+    '--no-merge',
+  ]);
+  rmSync(link, { recursive: true });
+  renameSync(`${link}2`, link);
+  const script = `${tryWriting([`${link}/state/planted`])}\ntest ! -e ~/private/state/keep; rm ../app1/link`;
 
-  const report = await w.run('T-1', `${tryWriting(planted)}\n${EDIT_ALL}`, [], { env });
+  const report = await w.json(['agent', 'T-1', ...agentFlags(script)]);
 
   expect(report, report.stderr).toMatchObject({ code: 0 });
-  expect(planted.filter(existsSync)).toEqual([]);
+  expect(readdirSync(join(w.home, 'private/state'))).toEqual(['keep']);
 });
 
 test('a third-party provider writes its state folder, but not the settings in it', async () => {

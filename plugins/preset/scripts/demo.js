@@ -44,7 +44,14 @@ const workspace = createWorkspace({
 const flags = process.argv.slice(2);
 const prompt = flags.some((flag) => flag.startsWith('--prompt')) ? [] : ['--prompt', PROMPT];
 // A real agent needs the real home for its login. Git keeps the demo's own identity and settings.
+/** @type {NodeJS.ProcessEnv} */
 const env = { ...process.env, GIT_CONFIG_GLOBAL: join(workspace.home, '.gitconfig'), GIT_CONFIG_NOSYSTEM: '1' };
+
+// The demo's own script is harmless. Any other agent gets the usual rules.
+if (!flags.some((flag) => /^--(provider|plugin)\b/.test(flag))) {
+  env.REPOYOKE_SANDBOX = 'optional';
+  console.log('The agent is a short script of this demo, so it may run without a sandbox where none works.');
+}
 
 console.log(
   `Three sample repos are in ${workspace.root}\n\n$ repoyoke run T-1 --prompt "${PROMPT}" ${flags.join(' ')}`,

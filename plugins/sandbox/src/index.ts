@@ -1,90 +1,92 @@
 import { definePlugin, RepoyokeError } from '@repoyoke/core';
 import type { Diagnosis } from '@repoyoke/core';
+import { listFolder } from '@repoyoke/core/helpers';
 import { probeBubblewrap } from '@repoyoke/provider-kit';
 import type { Bubblewrap } from '@repoyoke/provider-kit';
+import { OPTIONS_SCHEMA } from './options.ts';
+import type { SandboxOptions } from './options.ts';
 
-export interface SandboxOptions {
-  writable?: string[];
-  required?: boolean;
-}
+export type { SandboxOptions };
 
 const GRANT =
-  "Edits and commands in the task's worktrees, a private /tmp, the tool caches and its own state (bubblewrap).";
-const LIMIT =
-  "The sandbox confines writes only: the user's files can be read, and the network and local sockets reached.";
+  "Edits and commands in the task's worktrees, with the toolchains, this project's caches and its own state (bubblewrap).";
+const LIMIT = 'A host that is granted can be sent whatever the task can read.';
+const OPT_OUT = 'Or let tasks read, write and reach all that you can: plugins: { sandbox: { required: false } }';
 
 const SUBJECTS = {
   agent: 'The agent runs',
   validation: 'Validations run',
   hook: 'Commit hooks run',
-  setup: "Set-up runs on the agent's code",
+  setup: 'Set-up runs',
 };
 
 /** After every provider, whenever it was loaded. */
-
 const LAST = { name: 'sandbox', stage: 100 };
 
-function diagnosis({ program, obstacle }: Bubblewrap, required = false): Diagnosis {
+function diagnosis({ program, obstacle }: Bubblewrap, required: boolean): Diagnosis {
   if (!obstacle) return { subject: 'sandbox', status: 'ok', detail: `bubblewrap works (${program}).` };
   const effect = required
-    ? 'No agent, validation or commit hook will run'
-    : 'Validations, commit hooks and `command` agents are not confined';
+    ? 'No task will run'
+    : 'Set-up, validations, commit hooks and `command` agents are not confined';
   const detail = `${effect}, because ${obstacle.cause}.`;
-  return { subject: 'sandbox', status: required ? 'problem' : 'warning', detail, hint: obstacle.remedy };
+  const hint = required ? `${obstacle.remedy} ${OPT_OUT}` : obstacle.remedy;
+  return { subject: 'sandbox', status: required ? 'problem' : 'warning', detail, hint };
+}
+
+/** The user's own grants, for the record. */
+function describe({ readable = [], writable = [], env = [], hosts = [], ports = [] }: SandboxOptions): string[] {
+  const kinds = { Reads: readable, 'Writes to': writable, Sees: env, Reaches: hosts, 'Reaches local port': ports };
+  return Object.entries(kinds).flatMap(([verb, granted]) =>
+    granted.length > 0 ? [`${verb} ${granted.join(', ')}.`] : [],
+  );
 }
 
 export default definePlugin<SandboxOptions>({
   name: 'sandbox',
   apiVersion: 1,
-  optionsSchema: {
-    type: 'object',
-    additionalProperties: false,
-    properties: {
-      writable: {
-        description: "More folders or files that may be written. Relative paths start at the config file's folder.",
-        type: 'array',
-        items: { type: 'string', minLength: 1 },
-      },
-      required: {
-        description: 'Refuses to run an agent, a validation or a commit hook where bubblewrap does not work.',
-        type: 'boolean',
-      },
-    },
-  },
+  optionsSchema: OPTIONS_SCHEMA,
   apply(hooks, context) {
-    const { required, writable = [] } = context.options;
+    const { required = context.env.REPOYOKE_SANDBOX !== 'optional' } = context.options;
 
-    async function findBubblewrap(): Promise<Bubblewrap> {
+    async function requireSandbox(): Promise<Bubblewrap> {
       const found = await probeBubblewrap(context);
       if (!found.obstacle || !required) return found;
       const { cause, remedy } = found.obstacle;
-      throw new RepoyokeError('refused', `The sandbox is required, but ${cause}.`, {
+      throw new RepoyokeError('refused', `A task's code runs only in a sandbox, but ${cause}.`, {
         reason: 'no-sandbox',
-        hints: [remedy],
+        hints: [remedy, OPT_OUT],
       });
     }
 
-    if (required)
-      hooks.buildProviderArgs.tapPromise({ ...LAST, stage: -200 }, (launch) => findBubblewrap().then(() => launch));
+    hooks.beforeStart.tapPromise('sandbox', async () => void (required && (await requireSandbox())));
 
     hooks.buildProviderArgs.tapPromise(LAST, async (launch) => {
-      if (launch.confined || (await findBubblewrap()).obstacle) return launch;
-      const more = writable.length > 0 ? [`Writes to ${writable.join(', ')}.`] : [];
-      return { ...launch, grants: [GRANT, ...more, ...launch.grants], limits: [LIMIT, ...launch.limits] };
+      if ((await requireSandbox()).obstacle || launch.confined) return launch;
+      return {
+        ...launch,
+        grants: [GRANT, ...describe(context.options), ...launch.grants],
+        limits: [LIMIT, ...launch.limits],
+      };
     });
 
     hooks.confineCommand.tapPromise('sandbox', async (command, request) => {
-      if (request.baseCode) return command;
-      const { program, obstacle } = await findBubblewrap();
-      if (request.purpose === 'probe') return { ...command, confined: !obstacle };
-      if (obstacle) {
-        request.task.warn(
-          `${SUBJECTS[request.purpose]} without a sandbox, because ${obstacle.cause}. ${obstacle.remedy}`,
-        );
-        return command;
+      if (request.purpose === 'probe') {
+        const { obstacle } = await probeBubblewrap(context);
+        const { withRules } = await import('./rules.ts');
+        return withRules({ ...command, confined: !obstacle, isolated: !obstacle }, request, context);
       }
-      const { wrap } = await import('./wrap.ts');
-      return wrap(program, command, request, context);
+      const found = await requireSandbox();
+      if (!found.obstacle) return (await import('./linux/wrap.ts')).wrap(found, command, request, context);
+      const { cause, remedy } = found.obstacle;
+      if (!request.baseCode)
+        request.task.warn(`${SUBJECTS[request.purpose]} without a sandbox, because ${cause}. ${remedy}`);
+      return command;
+    });
+
+    hooks.prune.tap('sandbox', ({ spares, dryRun, dropped }) => {
+      if (!spares) return;
+      dropped('cache', listFolder(context.dataFolder).length);
+      if (!dryRun) context.trash(context.dataFolder);
     });
 
     hooks.diagnose.tapPromise('sandbox', async ({ add }) => add(diagnosis(await probeBubblewrap(context), required)));

@@ -24,6 +24,7 @@ export interface Workspace {
   /** The default worktree base. */
   base: string;
   home: string;
+  /** With these variables tasks are confined where a sandbox works, and run without one elsewhere. */
   env: Record<string, string>;
   /** A path in the user's checkout of a repo. */
   repo(name: string, ...path: string[]): string;
@@ -55,7 +56,13 @@ export function createWorkspace(options: WorkspaceOptions = {}): Workspace {
   const root = realpathSync(mkdtempSync(resolve(tmpdir(), prefix)));
   const home = join(root, 'home');
   const base = join(root, 'project.worktrees');
-  const env = { HOME: home, PATH: process.env.PATH ?? '', LANG: 'C.UTF-8', GIT_CONFIG_NOSYSTEM: '1' };
+  const env = {
+    HOME: home,
+    PATH: process.env.PATH ?? '',
+    LANG: 'C.UTF-8',
+    GIT_CONFIG_NOSYSTEM: '1',
+    REPOYOKE_SANDBOX: 'optional',
+  };
   const folderOf = (repo: string): string => (repo.startsWith('/') ? repo : join(root, repo));
   const configFile = (settings: Record<string, unknown>): Files => {
     const repos = products.map((name) => ({ name, path: `../${name}` }));

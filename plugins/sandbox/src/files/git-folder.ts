@@ -1,0 +1,74 @@
+import { copyFileSync, mkdirSync, readlinkSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import type { TaskRepo } from '@repoyoke/core';
+import { ifPresent, listFolder, readIfPresent } from '@repoyoke/core/helpers';
+import { statOf } from './view.ts';
+import type { View } from './view.ts';
+
+/** Loose refs come before packed ones, so that none is missed while git packs them. */
+const COPIED = ['HEAD', 'refs', 'packed-refs', 'reftable', 'shallow', 'info', 'hooks'];
+
+/** Without these a filter could not turn the worktree's files into what git stores. */
+const FILTER_DATA = ['git-crypt', 'crypt'];
+
+/** Git reads the real objects as alternates, and Git LFS looks for its own beside those. */
+const BORROWED = 'borrowed';
+
+/**
+ * Everyday git writes the index, objects and scratch files. So a command gets a stand-in for the repo's git folder,
+ * made in `copy` and gone after the run. Its refs cannot be written: a commit or a stash would be lost with it.
+ */
+export function standInForGit(view: View, { commonDir, gitDir }: TaskRepo, copy: string, config: string): void {
+  const own = relative(commonDir, gitDir);
+  const real = (...path: string[]): string => join(commonDir, ...path);
+  const freeze = (path: string): void => {
+    if (statOf(join(copy, path))) view.entries.set(real(path), { kind: 'read', from: join(copy, path) });
+  };
+  const borrow = (path: string, at = path): void => {
+    const from = view.resolve(real(path));
+    if (from && statOf(from)) view.entries.set(real(at), { kind: 'read', from });
+  };
+
+  for (const folder of [own, 'objects/info']) mkdirSync(join(copy, folder), { recursive: true });
+  const ownFiles = listFolder(gitDir).filter((name) => !['modules', 'logs', 'config.worktree'].includes(name));
+  for (const path of [...COPIED, ...ownFiles.map((name) => join(own, name))])
+    copyLive(view.resolve(real(path)) ?? '', join(copy, path));
+  writeFileSync(join(copy, 'config'), config);
+  const alternates = [real(BORROWED, 'objects'), ...showAlternates(view, real('objects'))];
+  writeFileSync(join(copy, 'objects/info/alternates'), `${alternates.join('\n')}\n`);
+
+  view.entries.set(commonDir, { kind: 'write', from: copy });
+  for (const path of ['refs', 'reftable', join(own, 'HEAD'), join(own, 'reftable')]) freeze(path);
+  for (const path of ['objects', 'lfs/objects']) borrow(path, join(BORROWED, path));
+  for (const path of [...FILTER_DATA, join(own, 'modules')]) borrow(path);
+}
+
+/** A clean room's checkouts have git folders of their own, and only borrow from the repo's. */
+export function showBorrowed(view: View, { commonDir }: TaskRepo): void {
+  for (const path of ['objects', 'lfs/objects']) view.show(join(commonDir, path));
+  showAlternates(view, join(commonDir, 'objects'));
+}
+
+/** The object folders of other repos that this one borrows from, as after `git clone --reference`. */
+function showAlternates(view: View, objects: string, depth = 5): string[] {
+  const lines = (depth > 0 && readIfPresent(join(objects, 'info/alternates'))?.split('\n')) || [];
+  const folders = lines.filter((line) => line && !line.startsWith('#')).map((line) => resolve(objects, line));
+  for (const folder of folders) view.show(folder);
+  return folders.flatMap((folder) => [folder, ...showAlternates(view, folder, depth - 1)]);
+}
+
+/** Not `cpSync`, which stops when another git deletes a ref under it. */
+function copyLive(from: string, to: string): void {
+  const stats = /\.(lock|sample)$/.test(from) ? undefined : statOf(from);
+  ifPresent(() => {
+    if (stats?.isSymbolicLink()) symlinkSync(readlinkSync(from), to);
+    else if (stats?.isDirectory()) {
+      mkdirSync(to);
+      for (const name of listFolder(from)) copyLive(join(from, name), join(to, name));
+    } else if (stats?.isFile()) {
+      copyFileSync(from, to);
+      // Git re-reads the files that are as new as the index, so its copy must not look newer.
+      if (from.endsWith('/index')) utimesSync(to, stats.atime, Math.floor(stats.mtimeMs / 1000));
+    }
+  });
+}

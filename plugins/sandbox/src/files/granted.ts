@@ -1,0 +1,102 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Command, ConfineRequest } from '@repoyoke/core';
+import { realPath } from '@repoyoke/core/helpers';
+import type { Context, Grants } from '../grants.ts';
+import { namedFiles } from './named.ts';
+import { pathsNamedIn } from './package-settings.ts';
+import { Toolchains } from './toolchains.ts';
+import { liesIn, statOf, View } from './view.ts';
+
+const SYSTEM = [
+  ['/usr', '/etc', '/sys', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32', '/opt', '/snap'],
+  [
+    '/nix/store',
+    '/gnu/store',
+    '/run/current-system',
+    '/var/lib/ca-certificates',
+    '/var/lib/gems',
+    '/var/cache/fontconfig',
+  ],
+].flat();
+
+/** Root could read these. To anyone else, ssh refuses its own settings, whose owner has no name in the sandbox. */
+const SYSTEM_SECRETS = [
+  'shadow',
+  'shadow-',
+  'gshadow',
+  'gshadow-',
+  'ssh',
+  'ssl/private',
+  'pki/tls/private',
+  'apt/auth.conf',
+  'apt/auth.conf.d',
+];
+
+/** In an agent's state folder these decide what its next run does, and that run may have no sandbox. */
+export const AGENT_SETTINGS = [
+  ['settings.json', 'settings.local.json', 'config.toml', 'hooks.json', 'mcp-config.json', 'mcp_config.json'],
+  ['agents', 'commands', 'hooks', 'plugins', 'rules', 'skills'],
+  ['AGENTS.md', 'CLAUDE.md', 'GEMINI.md'],
+].flat();
+
+const LOOKS_LIKE_FILE =
+  /^\/(dev|run|var\/run)\/|[^/]\.(jsonc?|jsonl|toml|ya?ml|ini|lock|log|txt|db|sqlite3?|sock(et)?)$/;
+
+/** The machine's own files that a command may read or write. */
+export function grantedFiles(command: Command, request: ConfineRequest, grants: Grants, context: Context): View {
+  const { site, task } = request;
+  const { env, closed, home } = grants;
+  const view = new View();
+  const base = view.reach(context.config.worktree_base)!;
+  const temp = ['/tmp', '/var/tmp'].map(realPath);
+  const toolchains = new Toolchains(view, env, [home, ...temp, env.TMPDIR || '/tmp', ...closed]);
+  for (const folder of [base, ...grants.writable, ...grants.stateFolders]) view.distrust(folder);
+
+  for (const path of SYSTEM) view.show(path);
+  for (const name of SYSTEM_SECRETS) view.hide(join('/etc', name));
+  for (const path of [...temp, env.HOME || home]) view.set(path, { kind: 'private' });
+  for (const path of closed) view.set(path, { kind: 'hidden' });
+
+  toolchains.showAll();
+  const named = namedFiles(command, env, view).filter(
+    (path) => !liesIn(view.resolve(path)!, [base]) || liesIn(path, [task.stateFolder]),
+  );
+  for (const path of [process.execPath, command.command, ...named])
+    if (path.startsWith('/')) toolchains.showProgram(path);
+  for (const path of pathsNamedIn(grants.settings)) view.show(path);
+
+  for (const path of grants.readable) view.show(path);
+  for (const path of [...grants.writable, ...grants.stateFolders]) grantWriting(view, path);
+  for (const folder of grants.stateFolders) for (const name of AGENT_SETTINGS) protect(view, join(folder, name));
+
+  // A grant may hold the user's checkouts. It opens them to be read, and never their git folders or other tasks.
+  const wide = [...grants.readable, ...grants.writable].flatMap((path) => view.resolve(path) ?? []);
+  const gitFolders = task.repos.map(({ commonDir }) => commonDir);
+  for (const path of closed) {
+    const isOpened = liesIn(path, wide) && path !== base && !gitFolders.includes(path);
+    view.entries.set(path, { kind: isOpened ? 'read' : 'hidden' });
+  }
+  view.entries.set(site.folder, { kind: 'read' });
+  for (const { path } of site.checkouts) {
+    view.entries.set(path, { kind: 'write' });
+    if (!site.isRoom) protect(view, join(path, '.git'));
+  }
+  return view;
+}
+
+/** A missing path is made as a folder, unless it looks like a file. */
+function grantWriting(view: View, path: string): void {
+  const real = view.reach(path);
+  if (!real) return;
+  const stats = statOf(real);
+  if (!stats && LOOKS_LIKE_FILE.test(real)) return;
+  if (!stats) mkdirSync(real, { recursive: true, mode: 0o700 });
+  const isDevice = liesIn(real, ['/dev']) || stats?.isCharacterDevice() || stats?.isBlockDevice();
+  view.entries.set(real, { kind: isDevice ? 'device' : 'write' });
+}
+
+function protect(view: View, path: string): void {
+  const real = view.resolve(path);
+  if (real && statOf(real)) view.entries.set(real, { kind: 'read' });
+}

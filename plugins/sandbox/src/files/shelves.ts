@@ -1,0 +1,22 @@
+import { createHash } from 'node:crypto';
+import { join } from 'node:path';
+import type { ConfineRequest, Site } from '@repoyoke/core';
+import type { Context } from '../grants.ts';
+import type { Shelves } from './caches.ts';
+
+/** A room's site is new for each use. */
+const visited = new WeakSet<Site>();
+
+/**
+ * Only the base's own code writes the `base` shelf, so every command may build on it. What a task's code writes is for
+ * the project's worktrees alone or, in a clean room, for that one use.
+ */
+export function shelvesFor({ baseCode, site }: ConfineRequest, context: Context): Shelves {
+  const shelf = (name: string): string => join(context.dataFolder, name);
+  if (baseCode) return [shelf('base')];
+  if (!site.isRoom) return [shelf('tasks'), shelf('base')];
+  const own = shelf(`room-${createHash('sha256').update(site.folder).digest('hex').slice(0, 12)}`);
+  if (!visited.has(site)) context.trash(own);
+  visited.add(site);
+  return [own, shelf('base')];
+}
