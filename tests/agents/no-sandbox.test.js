@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
 import { LINUX, standIns, valueOf } from './stand-in.js';
 
@@ -60,6 +61,7 @@ test('by default nothing is made or run without a sandbox, and the error names t
   await (await w.open()).prepare('T-1');
   for (const provider of LINUX ? ['claude', 'copilot'] : [])
     expect(await w.agent(provider, { env })).toMatchObject({ error: refusal, args: [] });
+  writeFiles(w.worktree('T-1', 'project'), { 'work.txt': '' });
   await expect((await w.open({ env })).check('T-1')).rejects.toMatchObject(refusal);
 });
 
