@@ -1,28 +1,8 @@
-import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
-import { expect, onTestFinished, test } from 'vitest';
-import { BIN, EDIT_ALL, fixture } from '../support/fixture.js';
-import { read, until } from '../support/state.js';
-
-/** A real terminal in the project's checkout, with `repoyoke` on PATH. */
-function terminal(w, shell) {
-  writeFiles(w.root, { 'bin/repoyoke': `#!/bin/sh\nexec '${process.execPath}' '${BIN}' "$@"\n`, 'home/.zshrc': '' });
-  const env = { ...w.env, PATH: `${w.repo('bin')}:${w.env.PATH}` };
-  const tmux = (...args) =>
-    execFileSync('tmux', ['-u', '-S', join(w.root, 'tmux'), ...args], { env, encoding: 'utf8' });
-  tmux('new-session', '-d', '-x', '120', '-y', '60', '-c', w.project, ...shell);
-  onTestFinished(() => tmux('kill-server'));
-  const screen = () => tmux('capture-pane', '-p');
-  return {
-    screen,
-    press: (key) => tmux('send-keys', key),
-    type: (text) => tmux('send-keys', '-l', text),
-    shows: (pattern) => until(() => pattern.test(screen())),
-  };
-}
-
-const BASH = ['bash', '--norc', '--noprofile'];
+import { expect, test } from 'vitest';
+import { EDIT_ALL, fixture } from '../support/fixture.js';
+import { read } from '../support/state.js';
+import { BASH, terminal } from './terminal.js';
 
 test('init offers the sibling repos', async () => {
   const w = fixture({ config: false });
