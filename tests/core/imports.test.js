@@ -43,10 +43,10 @@ test("core's folders, and the steps among them, import only what comes before", 
   expect(own.filter(({ file, specifier }) => layerOf(join(dirname(file), specifier)) > layerOf(file))).toEqual([]);
 });
 
-test.each(PLUGINS)("%s imports only core's public entries, the two libraries and what it declares", (name) => {
+test.each(PLUGINS)("%s imports only core's public entries, the libraries and what it declares", (name) => {
   const { dependencies } = JSON.parse(read(ROOT, 'plugins', name, 'package.json'));
   const allowed = Object.keys(dependencies).filter(
-    (dependency) => !/^@repoyoke\/(?!core$|provider-kit$|shelf$)/.test(dependency),
+    (dependency) => !/^@repoyoke\/(?!core$|provider-kit$|shelf$|ecosystems$)/.test(dependency),
   );
   const isAllowed = ({ specifier, leaves }) =>
     !leaves && (/^(\.|node:)/.test(specifier) || allowed.includes(specifier.match(/^(@[^/]+\/)?[^/]+/)[0]));

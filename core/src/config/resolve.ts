@@ -82,7 +82,7 @@ function resolveRepo(repo: RepoInput): RepoConfig {
     source: repo.path,
     integration_branch: repo.integration_branch?.replace(/^refs\/heads\//, ''),
     integration: repo.integration ?? 'merge',
-    setup: { install: repo.setup?.install ?? true, build: repo.setup?.build ?? true },
+    setup: { ...repo.setup, install: repo.setup?.install ?? true, build: repo.setup?.build ?? true },
     validate: repo.validate ?? [],
     links: repo.links ?? true,
   };

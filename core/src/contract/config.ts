@@ -7,6 +7,10 @@ export interface SetupConfig {
   /** `true` detects the command and skips the step when there is none. */
   install: boolean | CommandSpec;
   build: boolean | CommandSpec;
+  /** Ignored folders that a clean room keeps from a use whose trees landed. Without it, the ecosystem's own. */
+  cache?: string[];
+  /** Runs in a worktree that is about to be removed. */
+  teardown?: CommandSpec;
 }
 
 export interface RepoConfig {
