@@ -16,6 +16,8 @@ export interface ErrorDetails {
   hints?: string[];
   reason?: string;
   cause?: unknown;
+  /** When trying again could work, as after a usage limit. */
+  retryAt?: Date;
   /** What the command has to show although it failed. */
   output?: { data: object; text: string };
 }
@@ -26,6 +28,7 @@ export class RepoyokeError extends Error {
   readonly kind: ErrorKind;
   readonly hints: string[];
   readonly reason: string | undefined;
+  readonly retryAt: Date | undefined;
   readonly output: ErrorDetails['output'];
   /** Where the task stands, when the command was about one. */
   report: TaskReport | undefined;
@@ -35,6 +38,7 @@ export class RepoyokeError extends Error {
     this.kind = kind;
     this.hints = details.hints ?? [];
     this.reason = details.reason;
+    this.retryAt = details.retryAt;
     this.output = details.output;
   }
 

@@ -21,7 +21,7 @@ describe("the repo's commit hooks", () => {
     await (await w.open({ agent: 'echo raw > x' })).run('T-1', REQUEST);
 
     expect(read(w.project, 'x')).toBe('formatted\n');
-    expect(read(w.home, 'validated')).toBe('raw\nformatted\n');
+    expect(read(w.home, 'validated')).toBe('formatted\n');
     expect(w.git('project', 'log', '-1', '--format=%B')).toBe('feat: Rename the field\n\nRefs: T-1');
   });
 
@@ -148,7 +148,7 @@ describe('sync', () => {
     await project.resume('T-1');
 
     expect(read(w.repo('app1', 'a'))).toBe('both\n');
-    expect(w.git('app1', 'log', '-1', '--format=%s')).toBe("Merge branch 'main' into exec/T-1");
+    expect(w.git('app1', 'log', '-1', '--format=%s')).toBe("Merge branch 'exec/T-1' into main");
   });
 
   test('can be aborted with git, which moves the base back', async () => {

@@ -93,19 +93,6 @@ test('a task keeps the config that it was started with', async () => {
   expect((await project.remove('T-1', { force: true })).step).toBe(null);
 });
 
-describe('files that change during a validation', () => {
-  test('are validated again', async () => {
-    const { project } = await single('echo good > a', { config: { validate: ['! grep -q bad a', 'echo bad > a'] } });
-    expect((await failure(project.run('T-1', REQUEST))).reason).toBe('validation');
-  });
-
-  test('land with a warning if every run rewrites them', async () => {
-    const { w, project } = await single('echo x > a', { config: { validate: ['echo ran >> report'] } });
-    expect((await project.run('T-1', REQUEST)).warnings.join()).toContain('report changed during a validation');
-    expect(read(w.project, 'report')).toBe('ran\nran\n');
-  });
-});
-
 describe('set-up', () => {
   test("never claims a person's fix, and what it changed is rescued in case it was theirs", async () => {
     const install = 'echo setup | tee -a README.md >> generated; test -e "$HOME/ok"';

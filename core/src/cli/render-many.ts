@@ -19,7 +19,7 @@ export function batchOutput(report: BatchReport, again: string): CommandOutput {
     usageSummary(task.agent_runs),
     task.next ?? '',
   ]);
-  const stopped = tasks.filter(({ state }) => state !== 'done');
+  const stopped = tasks.filter(({ state, step, error }) => error || (state !== 'done' && step !== 'remove'));
   const usage = usageSummary(tasks.flatMap((task) => task.agent_runs));
   const text = paragraphs(
     rows.length > 0 && table([heading('TASK', 'STATE', 'CHANGES', 'TIME', 'USAGE', 'NEXT'), ...rows]),

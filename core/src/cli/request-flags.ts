@@ -16,6 +16,10 @@ export const FLAGS = {
   },
   repos: { flags: '--repos <names>', description: 'only these products, with commas between them', repeats: true },
   message: { flags: '-m, --message <text>', description: "the commit message; default: the prompt's first line" },
+  attempts: {
+    flags: '--attempts <n>',
+    description: 'how many agent runs may be spent on failed validations, hooks and conflicts',
+  },
   noMerge: { flags: '--no-merge', description: 'stop after the commit' },
   reset: { flags: '--reset-worktree', description: 'discard what the task holds first; restore brings it back' },
 } satisfies Record<string, CommandOption>;
@@ -43,6 +47,7 @@ export async function readRequest({ options }: CommandInput): Promise<RunOptions
       .map((name) => name.trim())
       .filter(Boolean),
     message: text.message,
+    attempts: text.attempts === undefined ? undefined : Number(text.attempts),
     merge: options.merge === false ? false : undefined,
     resetWorktree: options.resetWorktree as true | undefined,
   };

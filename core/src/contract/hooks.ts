@@ -137,6 +137,8 @@ export interface CheckRequest extends RepoRequest {
   merged: boolean;
   /** Paths whose staged content is in neither HEAD nor the worktree. Empty in the `state` phase. */
   stagedOnly: readonly RawPath[];
+  /** The repo's files before a failure first went back to the agent unattended, if one has. */
+  roundStart: string | null;
   report(finding: FindingInput): void;
 }
 

@@ -39,6 +39,8 @@ export interface AgentOptions {
 
 export interface ResumeOptions extends AgentOptions {
   message?: string;
+  /** How many agent runs this call may spend. The default is the config's. */
+  attempts?: number;
   /** False stops after the commit. */
   merge?: boolean;
 }
@@ -92,6 +94,7 @@ export interface BatchTask extends Pick<RunOptions, 'prompt' | 'provider' | 'mod
 
 export interface BatchOptions {
   jobs?: number;
+  attempts?: number;
   /** For each agent run. */
   timeoutMs?: number;
   /** The first wait after a rate limit. It doubles each time. */

@@ -107,6 +107,8 @@ export interface TaskReport {
   /** Files that set-up changed. They are not committed. */
   setup_changes: string[];
   validations: ValidationRun[];
+  /** The tasks that were validated and landed together with this one. */
+  validated_with: string[];
   /** Which repos depend on which, as of the last validation. */
   links: Link[];
   /** The links that work only once their library is published. */

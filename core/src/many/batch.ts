@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { BatchOptions, BatchReport, BatchTask } from '../contract/project.ts';
+import type { BatchOptions, BatchReport, BatchTask, ResumeOptions } from '../contract/project.ts';
 import type { TaskReport } from '../contract/report.ts';
 import { asRepoyokeError, RepoyokeError } from '../errors.ts';
 import { resume } from '../resume.ts';
@@ -10,13 +10,17 @@ import { changeTask } from '../task/locked-task.ts';
 import { OpenTask } from '../task/open-task.ts';
 import { reportOf } from '../task/report.ts';
 import { planBatch, type PlannedTask } from './batch-plan.ts';
+import { Queue } from './queue.ts';
 
 const FIRST_BACKOFF_MS = 15_000;
 const MOST_RATE_LIMITS = 6;
+/** How long the queue waits for one more task that is still at work. */
+const PATIENCE_MS = 600;
+const POLL_MS = 25;
 
 /** Runs each task once those that it needs have landed. Given the same list again, it goes on where it stopped. */
 export async function runBatch(runtime: Runtime, tasks: BatchTask[], options: BatchOptions = {}): Promise<BatchReport> {
-  const { jobs = availableParallelism(), backoffMs = FIRST_BACKOFF_MS, timeoutMs } = options;
+  const { jobs = availableParallelism(), backoffMs = FIRST_BACKOFF_MS, timeoutMs, attempts } = options;
   if (!Number.isInteger(jobs) || jobs < 1) {
     throw new RepoyokeError('usage', 'The number of jobs must be a whole number from 1 up.', {
       hints: ['Try --jobs 4.'],
@@ -32,9 +36,30 @@ export async function runBatch(runtime: Runtime, tasks: BatchTask[], options: Ba
   const isDone = (id: string): boolean => (outcomes.get(id) as TaskReport | undefined)?.state === 'done';
   const pauseLeft = ({ provider }: PlannedTask): number => (pausedUntil.get(provider) ?? 0) - Date.now();
 
+  /** A task that waits to land leaves its place to the next. */
+  const atWork = new Set<string>();
+  const queue = new Queue({
+    order: planned.map(({ id }) => id),
+    onWait: ({ id }) => atWork.delete(id),
+    async beforeRetry({ id }) {
+      while (atWork.size >= jobs) await sleep(POLL_MS);
+      atWork.add(id);
+    },
+    async gather(count) {
+      for (
+        let seen = count(), since = Date.now();
+        atWork.size > 0 && Date.now() - since < PATIENCE_MS;
+        await sleep(POLL_MS)
+      )
+        if (count() > seen) [seen, since] = [count(), Date.now()];
+    },
+  });
+
   async function attempt(task: PlannedTask): Promise<void> {
+    atWork.add(task.id);
     tell(task, 'running');
-    const outcome = await advance(runtime, task, timeoutMs).catch(asRepoyokeError);
+    const outcome = await advance(runtime, task, { timeoutMs, attempts }, queue).catch(asRepoyokeError);
+    atWork.delete(task.id);
     const limits = rateLimits.get(task.id) ?? 0;
     if (outcome instanceof Error && outcome.reason === 'rate-limit' && limits < MOST_RATE_LIMITS) {
       rateLimits.set(task.id, limits + 1);
@@ -53,14 +78,15 @@ export async function runBatch(runtime: Runtime, tasks: BatchTask[], options: Ba
   for (;;) {
     const ready = runtime.abort?.aborted ? [] : [...waiting].filter(({ needs }) => needs.every(isDone));
     if (ready.length === 0 && running.size === 0) break;
-    for (const task of ready.filter((candidate) => pauseLeft(candidate) <= 0).slice(0, jobs - running.size)) {
+    for (const task of ready
+      .filter((candidate) => pauseLeft(candidate) <= 0)
+      .slice(0, Math.max(0, jobs - atWork.size))) {
       waiting.delete(task);
       const job: Promise<void> = attempt(task).finally(() => running.delete(job));
       running.add(job);
     }
-    // While a provider is paused, look again soon: no job may end before its pause does.
-    const someonePaused = ready.some((task) => waiting.has(task) && pauseLeft(task) > 0);
-    await Promise.race([...running, ...(someonePaused || running.size === 0 ? [sleep(Math.min(backoffMs, 200))] : [])]);
+    // A place comes free, or a provider's pause ends, without any job ending.
+    await sleep(POLL_MS);
   }
 
   const whyNot = ({ needs }: PlannedTask): string => {
@@ -83,7 +109,7 @@ export function summarise(outcomes: [id: string, outcome: TaskReport | RepoyokeE
 }
 
 /** A record with the same prompt is this batch's own, from an earlier invocation. */
-async function advance(runtime: Runtime, task: PlannedTask, timeoutMs: number | undefined): Promise<TaskReport> {
+async function advance(runtime: Runtime, task: PlannedTask, limits: ResumeOptions, queue: Queue): Promise<TaskReport> {
   const record = runtime.store.read(task.id);
   const isOurs = record && !record.released && new OpenTask(runtime, record).prompt === task.prompt;
   if (isOurs && record.step !== null) {
@@ -91,9 +117,10 @@ async function advance(runtime: Runtime, task: PlannedTask, timeoutMs: number | 
     return changeTask(runtime, task.id, (open) => {
       // The list may have been mended since.
       open.record.targets = [];
-      return resume(open, { provider, model, targets, timeoutMs });
+      open.queue = queue;
+      return resume(open, { provider, model, targets, ...limits });
     });
   }
   if (isOurs && record.repos.some(({ landed }) => landed)) return reportOf(runtime.store, record);
-  return run(runtime, task.id, { ...task, timeoutMs });
+  return run(runtime, task.id, { ...task, ...limits }, { queue });
 }

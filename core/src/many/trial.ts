@@ -40,7 +40,7 @@ export async function runTrial(
   const outcomes = await Promise.all(
     entrants.map(async ({ task, request }) => {
       runtime.emit({ type: 'task', task, state: 'running' });
-      const outcome = await run(runtime, task, request, startFrom).catch(asRepoyokeError);
+      const outcome = await run(runtime, task, request, { startFrom }).catch(asRepoyokeError);
       runtime.emit({
         type: 'task',
         task,

@@ -14,6 +14,7 @@ export type Fields<Values> = { [Key in keyof Values]: Field<Values[Key]> };
 export const text: Field<string> = { type: 'string' };
 export const flag: Field<boolean> = { type: 'boolean' };
 export const number: Field<number> = { type: 'number' };
+export const count: Field<number> = { type: 'integer', minimum: 1 };
 export const texts: Field<string[]> = { type: 'array', items: text };
 
 export function only(properties: object, required: string[] = []): Schema {

@@ -8,6 +8,7 @@ import type {
   TrialOptions,
 } from '../contract/project.ts';
 import {
+  count,
   flag,
   named,
   number,
@@ -25,16 +26,17 @@ const id = named('id', text);
 const PREPARE: Fields<Required<PrepareOptions>> = { repos: texts, resetWorktree: flag };
 const ASK = { prompt: text, model: text, targets: texts };
 const AGENT: Fields<Required<AgentOptions>> = { ...ASK, provider: text, timeoutMs: number };
-const RESUME: Fields<Required<ResumeOptions>> = { ...AGENT, message: text, merge: flag };
+const RESUME: Fields<Required<ResumeOptions>> = { ...AGENT, message: text, attempts: count, merge: flag };
 const RUN: Fields<Required<RunOptions>> = { ...PREPARE, ...RESUME };
 const TRIAL: Fields<Required<TrialOptions>> = {
   ...PREPARE,
   ...ASK,
   providers: texts,
+  attempts: count,
   timeoutMs: number,
   message: text,
 };
-const BATCH: Fields<Required<BatchOptions>> = { jobs: number, timeoutMs: number, backoffMs: number };
+const BATCH: Fields<Required<BatchOptions>> = { jobs: number, attempts: count, timeoutMs: number, backoffMs: number };
 const BATCH_TASK: Fields<Required<BatchTask>> = { ...ASK, id: text, provider: text, repos: texts, needs: texts };
 const batchTasks: Field<BatchTask[]> = { type: 'array', items: only(BATCH_TASK, ['id']) };
 
@@ -107,6 +109,11 @@ export const OPERATIONS = {
     needs: ['worktrees'],
     options: { dryRun: flag, repos: texts },
     run: async (task, options) => (await import('../steps/land/land.ts')).landByHand(task, options),
+  }),
+  mergeMany: onProject({
+    summary: 'Check several tasks, then land them as one queue',
+    parameters: [named('ids', texts)],
+    run: async (runtime, _, [ids]) => (await import('../many/merge-many.ts')).mergeMany(runtime, ids),
   }),
   remove: onTask({
     summary: "Remove a task's worktrees and delivered branches, unless it holds work",

@@ -17,11 +17,18 @@ const LEFT_OUT =
   /^(core\.(repositoryformatversion|bare|worktree|hookspath|fsmonitor|sparsecheckout.*|splitindex)$|(extensions|index|include|includeif|credential|http|url|lfs|branch|submodule|maintenance)\.|remote\..*\.(promisor|partialclonefilter|pushurl|proxy)$)/;
 const COPIED = ['shallow', 'info/exclude', 'info/attributes'];
 
-/** Its branch is the task's, at `head`. The index holds what the checkout does. */
-export async function makeGitFolder(checkout: RoomCheckout, head: string, env: Environment): Promise<void> {
+/** Its branch is the task's, at `head`. The index holds what the checkout does. Unless it `trustsTree`, the user's own hooks run. */
+export async function makeGitFolder(
+  checkout: RoomCheckout,
+  head: string,
+  env: Environment,
+  trustsTree: boolean,
+): Promise<void> {
   const { repo, path } = checkout;
   const gitDir = join(path, '.git');
   const config = await repo.gitConfig();
+  const configured = hooksPathIn(repo, config, env);
+  const hooksPath = configured && (trustsTree ? configured : '.git/hooks');
   const names = ['refs/tags', 'refs/remotes', repo.integrationRef];
   const refs = await repo.git.text(['for-each-ref', '--format=%(objectname) %(refname)', ...names]);
   const files = {
@@ -29,7 +36,7 @@ export async function makeGitFolder(checkout: RoomCheckout, head: string, env: E
     [repo.ref]: `${head}\n`,
     'packed-refs': refs && `${refs}\n`,
     'objects/info/alternates': `${join(repo.commonDir, 'objects')}\n`,
-    config: configText(config, hooksPathIn(repo, config, env)),
+    config: configText(config, hooksPath),
   };
   for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(join(gitDir, name)), { recursive: true });
@@ -38,7 +45,7 @@ export async function makeGitFolder(checkout: RoomCheckout, head: string, env: E
   for (const name of COPIED) copyMissing(join(repo.commonDir, name), gitDir, name);
   copyIndex(checkout.index, join(gitDir, 'index'));
   // Hooks that the tree does not have, such as those that an installer wrote, are the user's own.
-  copyMissing(userHooksFolder(repo, config, env), path, hooksPathIn(repo, config, env) ?? '.git/hooks');
+  copyMissing(userHooksFolder(repo, config, env), path, hooksPath ?? '.git/hooks');
 }
 
 /** Where git finds the hooks of the user's checkout. */

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CountedChange } from '../contract/git.ts';
+import { displayPath } from '../git/paths.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import type { Worktree } from '../worktree/worktree.ts';
 import { hooksPathIn, userHooksFolder } from './git-folder.ts';
@@ -42,4 +43,13 @@ export async function expectsRoom(task: OpenTask): Promise<boolean> {
     async (repo) => repo.validate.length > 0 || (await roomNeeds(task, repo, [])).size > 0,
   );
   return needs.includes(true);
+}
+
+/** False if the task has changed a tracked hook, and no person has accepted that. */
+export async function keepsItsHooks(task: OpenTask, repo: Worktree, tree: string): Promise<boolean> {
+  const folder = hooksPathIn(repo, await repo.gitConfig(), task.runtime.env);
+  const changed = (await repo.changesBetween(repo.base, tree)).map(({ rawPath }) => displayPath(rawPath));
+  const isAccepted = (path: string): boolean =>
+    task.record.decisions.some(({ action, finding }) => action === 'accept' && finding === repo.label(path));
+  return changed.filter((path) => path.startsWith(`${folder}/`)).every(isAccepted);
 }

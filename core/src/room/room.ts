@@ -13,6 +13,7 @@ import { layoutLinks, makeLayoutLinks } from '../worktree/layout.ts';
 import type { Worktree } from '../worktree/worktree.ts';
 import type { Furnished, Furnishing } from './furnishing.ts';
 import { makeGitFolder } from './git-folder.ts';
+import { keepsItsHooks } from './needs.ts';
 import { claimRoom, type Claim } from './pool.ts';
 import { RoomCheckout } from './room-checkout.ts';
 import { setUpInRoom } from './set-up-room.ts';
@@ -27,12 +28,17 @@ class Room {
   constructor(task: OpenTask) {
     this.#task = task;
     this.#claim = claimRoom(task.runtime.store, task.id);
-    task.cleanUps.push(async () => {
-      rooms.delete(task);
+    task.cleanUps.push(() => {
       this.#leaving.abort();
-      await this.#busy;
-      (await this.#claim).release();
+      return this.leave();
     });
+  }
+
+  async leave(): Promise<void> {
+    if (rooms.get(this.#task) !== this) return;
+    rooms.delete(this.#task);
+    await this.#busy;
+    (await this.#claim).release();
   }
 
   /** It waits for a warm-up that is under way. */
@@ -53,8 +59,10 @@ class Room {
     const folder = join(claim.folder, 'work');
     const checkouts = this.#clear(claim.folder, folder);
     await task.eachRepo(async (repo) => {
-      await checkouts.get(repo)!.reset(contents.get(repo)!.tree);
-      await makeGitFolder(checkouts.get(repo)!, contents.get(repo)!.commit, task.runtime.env);
+      const { commit, tree } = contents.get(repo)!;
+      await checkouts.get(repo)!.reset(tree);
+      const trustsTree = furnishing.use !== 'hooks' || (await keepsItsHooks(task, repo, tree));
+      await makeGitFolder(checkouts.get(repo)!, commit, task.runtime.env, trustsTree);
     });
     const visit = this.#layOut(folder, [...checkouts.values()], held === 'base');
     const room = { ...visit, checkouts, links: await findLinks(task, visit.site), failures: new Map() };
@@ -121,6 +129,11 @@ export function furnishRoom(task: OpenTask, furnishing: Furnishing): Promise<Fur
   return task.timed('room', undefined, () => roomOf(task).furnish(furnishing), {
     isGood: ({ failures }) => failures.size === 0,
   });
+}
+
+/** Frees the task's room for another task, once any warm-up has finished. */
+export async function leaveRoom(task: OpenTask): Promise<void> {
+  await rooms.get(task)?.leave();
 }
 
 /** Starts on the installs of the bases, so that they are there when the agent has finished. A failure costs only time. */

@@ -61,6 +61,8 @@ export interface RepoRecord extends Readonly<Deliveries> {
   seen?: Seen;
   /** `sync` has committed work that the commit hooks have not passed. */
   hooks_owed: boolean;
+  /** Its files before a failure first went back to the agent unattended. */
+  round_start: string | null;
   /** In format 1 only: the tree that commit hooks were given in the worktree, and may have stashed. */
   before_hooks?: string;
   /** What the repo's commit hooks made of the task's message, for a squash to use. */
@@ -138,6 +140,8 @@ export interface TaskRecord extends Readonly<Lifecycle> {
   releases: Link[];
   /** The trees and commands that the validations last passed on. */
   validated: string | null;
+  /** The other tasks whose work those trees held. */
+  validated_with: string[];
   agent_runs: AgentRun[];
   /** The latest session, written as soon as the agent names it so that a crash does not lose it. */
   session: { provider: string; id: string } | null;
@@ -147,7 +151,12 @@ export interface TaskRecord extends Readonly<Lifecycle> {
 
 type Identity = Pick<TaskRecord, 'id' | 'config_file' | 'products' | 'made_by_run' | 'flat' | 'records_folder'>;
 
-const REPO_DEFAULTS = { landed: null, landed_before: [], hooks_owed: false } satisfies Partial<RepoRecord>;
+const REPO_DEFAULTS = {
+  landed: null,
+  landed_before: [],
+  hooks_owed: false,
+  round_start: null,
+} satisfies Partial<RepoRecord>;
 
 export type RepoFacts = Omit<RepoRecord, keyof typeof REPO_DEFAULTS>;
 
@@ -199,6 +208,7 @@ function defaults(): Omit<TaskRecord, keyof Identity> {
     links: [],
     releases: [],
     validated: null,
+    validated_with: [],
     agent_runs: [],
     session: null,
     warnings: [],

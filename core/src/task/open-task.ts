@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Environment } from '../contract/agent.ts';
 import type { Hooks } from '../contract/hooks.ts';
+import type { LandingPlan } from '../contract/project.ts';
 import type { Site, Storage, Task } from '../contract/task.ts';
 import { RepoyokeError } from '../errors.ts';
 import type { Tip } from '../git/refs.ts';
@@ -24,6 +25,14 @@ export interface Prompts {
 
 /** The log that `logs` shows: every agent run's progress as it was shown. */
 export const PROGRESS_LOG = 'agent';
+
+export interface LandingQueue {
+  /** True for the first task to ask: one warm room serves them all. */
+  claimWarmUp(): boolean;
+  /** Whether the task can wait for others. */
+  takes(task: OpenTask): boolean;
+  land(task: OpenTask): Promise<LandingPlan[]>;
+}
 
 const MOST_WARNINGS = 200;
 
@@ -58,6 +67,8 @@ export class OpenTask {
   guarded = false;
   /** The only repos that this command commits and lands, if not all. */
   scope: readonly Worktree[] | undefined;
+  /** With one, the task is validated only when it lands, together with those that wait with it. */
+  queue: LandingQueue | undefined;
   /** Runs when the command ends, before its outcome is recorded. */
   readonly cleanUps: (() => Promise<void>)[] = [];
   /** This command only shows what would happen, so its failure is not kept. */

@@ -41,6 +41,7 @@ export function reportOf(store: Store, record: TaskRecord, holder?: 'running' | 
     setup: record.setup,
     setup_changes: record.setup_changes,
     validations: record.validations,
+    validated_with: record.validated_with,
     links: record.links,
     releases: record.releases,
     agent_runs: runs,

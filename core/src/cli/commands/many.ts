@@ -11,6 +11,7 @@ export const manyCommands: CommandDefinition[] = [
     options: [
       { flags: '--jobs <n>', description: 'how many at once; default: one per core' },
       FLAGS.timeout,
+      FLAGS.attempts,
       { flags: '--backoff <time>', description: 'the first wait after a rate limit; default: 15s' },
     ],
     example: 'repoyoke batch tasks.yaml --jobs 4',
@@ -18,9 +19,11 @@ export const manyCommands: CommandDefinition[] = [
       const { project, options } = input;
       const { readBatchFile } = await import('../../many/batch-file.ts');
       const tasks = await readBatchFile(userPath(argument(input, 0), process.cwd(), process.env), process.env);
+      const { timeoutMs, attempts } = await readRequest(input);
       const report = await project.batch(tasks, {
         jobs: options.jobs === undefined ? undefined : Number(options.jobs),
-        timeoutMs: (await readRequest(input)).timeoutMs,
+        timeoutMs,
+        attempts,
         backoffMs: await readDuration('--backoff', options.backoff as string | undefined),
       });
       return (await import('../render-many.ts')).batchOutput(

@@ -1,4 +1,5 @@
 import type { CommandDefinition, CommandInput, CommandOption } from '../../contract/command.ts';
+import { RepoyokeError } from '../../errors.ts';
 import { AGENT_FLAGS, FLAGS, readRequest } from '../request-flags.ts';
 import { argument, operation, outcome, taskOf, type Session } from '../session.ts';
 
@@ -10,14 +11,14 @@ export function workCommands({ progress }: Session): CommandDefinition[] {
     {
       ...operation('run'),
       arguments: ['<task>'],
-      options: [...AGENT_FLAGS, FLAGS.repos, FLAGS.message, FLAGS.noMerge, FLAGS.reset],
+      options: [...AGENT_FLAGS, FLAGS.repos, FLAGS.message, FLAGS.attempts, FLAGS.noMerge, FLAGS.reset],
       example: 'repoyoke run T-1 --prompt "rename the token field in the API and the web app"',
       run: async (input) => outcome(input.project.run(taskOf(input), await readRequest(input))),
     },
     {
       ...operation('resume'),
       arguments: ['[task]'],
-      options: [...AGENT_FLAGS, FLAGS.message, FLAGS.noMerge],
+      options: [...AGENT_FLAGS, FLAGS.message, FLAGS.attempts, FLAGS.noMerge],
       example: 'repoyoke resume T-1 --prompt "also update the docs"',
       run: async (input) => outcome(input.project.resume(taskOf(input), await readRequest(input))),
     },
@@ -87,7 +88,7 @@ export function workCommands({ progress }: Session): CommandDefinition[] {
     },
     {
       ...operation('merge'),
-      arguments: ['[task]'],
+      arguments: ['[task...]'],
       options: [
         { flags: '--dry-run', description: 'show what each repo would get' },
         { ...FLAGS.repos, description: 'commit and land only these repos, and leave the task open' },
@@ -95,7 +96,15 @@ export function workCommands({ progress }: Session): CommandDefinition[] {
       example: 'repoyoke merge T-1 --dry-run',
       async run(input) {
         const dryRun = input.options.dryRun === true;
-        const merging = input.project.merge(taskOf(input), { dryRun, repos: (await readRequest(input)).repos });
+        const { repos } = await readRequest(input);
+        const ids = [...new Set(input.args[0] as string[])];
+        if (ids.length > 1 && (dryRun || repos))
+          throw new RepoyokeError('usage', '--dry-run and --repos take one task.', {
+            hints: [`repoyoke merge ${ids[0]} --help`],
+          });
+        if (ids.length > 1)
+          return (await import('../render-many.ts')).batchOutput(await input.project.mergeMany(ids), 'repoyoke status');
+        const merging = input.project.merge(input.project.taskId(ids[0]), { dryRun, repos });
         if (!dryRun) return outcome(merging);
         const report = await merging;
         return { data: report, text: (await import('../render.ts')).renderPlan(report.task, report.plan) };

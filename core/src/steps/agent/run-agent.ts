@@ -21,6 +21,7 @@ interface Failure {
   kind: AgentFailure;
   text: string;
   hint?: string;
+  resetsAt?: string;
   /** What its confinement refused to the agent. */
   refusals?: string[];
 }
@@ -155,7 +156,11 @@ async function refuseMissingProgram(task: OpenTask, provider: string, { command,
   throw agentError(task, provider, { kind: 'missing', text });
 }
 
-function agentError({ id }: OpenTask, provider: string, { kind, text, hint, refusals = [] }: Failure): RepoyokeError {
+function agentError(
+  { id }: OpenTask,
+  provider: string,
+  { kind, text, hint, resetsAt, refusals = [] }: Failure,
+): RepoyokeError {
   const explanations: Record<AgentFailure, [what: string, next: string]> = {
     missing: [
       'could not be started',
@@ -171,6 +176,7 @@ function agentError({ id }: OpenTask, provider: string, { kind, text, hint, refu
   const [what, next] = explanations[kind] ?? explanations.crash;
   return new RepoyokeError('agent', `The agent (${provider}) ${what}. ${text}`.trim(), {
     reason: kind,
+    retryAt: resetsAt ? new Date(resetsAt) : undefined,
     hints: [...refusals, hint ?? next, `repoyoke resume ${id}`],
   });
 }

@@ -11,8 +11,12 @@ const MOST_ROUNDS = 4;
 
 /** Guards and then, if they find nothing, the validations, on what landing would produce now. */
 export async function check(task: OpenTask): Promise<void> {
-  await untilFilesHoldStill(task, async () => validate(task, await treesToLand(task)));
+  await untilFilesHoldStill(task, () => validateUnlessQueued(task));
   await noteChecked(task);
+}
+
+export async function validateUnlessQueued(task: OpenTask): Promise<void> {
+  if (!task.queue?.takes(task)) await validate(task, await treesToLand(task));
 }
 
 /** Runs `work` between two passes of the guards, and again if somebody has edited the worktrees meanwhile. */
@@ -85,4 +89,14 @@ async function refuseUnfinishedOperation(repo: Worktree): Promise<void> {
     });
   }
   await repo.tip();
+}
+
+export async function checkCommitted(task: OpenTask): Promise<void> {
+  await check(task);
+  const uncommitted = await task.eachRepo(async (repo) => task.delivers(repo) && awaitsCommit(repo));
+  const names = task.repos.filter((_, position) => uncommitted[position]).map(({ name }) => name);
+  if (names.length === 0) return;
+  throw new RepoyokeError('refused', `${task.id} has uncommitted changes in ${names.join(', ')}.`, {
+    hints: [`repoyoke commit ${task.id}`],
+  });
 }

@@ -15,6 +15,9 @@ import { commitOf, type Outlook } from './trees-to-land.ts';
 
 const MOST_FAILURES_KEPT = 500;
 
+/** One command tries each failure on the same bases only once. */
+const verdictsOnBase = new WeakMap<OpenTask, Map<string, boolean>>();
+
 /** The runs of the validations on one set of trees, and on the bases that those would replace. */
 export class Examination {
   /** What an accepted finding is bound to. */
@@ -46,7 +49,21 @@ export class Examination {
 
   /** Marks each of these failures with whether the integration branches have it without the task. */
   async tryOnBase(failures: ValidationRun[], { linked }: { linked: boolean }): Promise<void> {
-    if (failures.length === 0) return;
+    const task = this.#task;
+    const known = verdictsOnBase.get(task) ?? verdictsOnBase.set(task, new Map()).get(task)!;
+    const keyOf = ({ repo, command }: ValidationRun): string =>
+      JSON.stringify([this.#outlooks.map(({ before }) => before), repo, command, linked]);
+    const untried = failures.filter((failure) => !known.has(keyOf(failure)));
+    const failedThere = untried.length > 0 ? await this.#failuresOnBase(untried, linked) : [];
+    for (const failure of untried)
+      known.set(
+        keyOf(failure),
+        failedThere.some((run) => keyOf(run) === keyOf(failure)),
+      );
+    for (const failure of failures) failure.fails_on_base = known.get(keyOf(failure));
+  }
+
+  async #failuresOnBase(failures: ValidationRun[], linked: boolean): Promise<CommandRun[]> {
     const task = this.#task;
     const contents = await this.#contents(async ({ repo, before }) => ({
       commit: before,
@@ -62,11 +79,7 @@ export class Examination {
       goesOn: () => true,
       upTo: (repo) => failureOf(repo)!.command,
     });
-    const failedThere = [...room.failures.values(), ...runs].filter(({ passed }) => !passed);
-    for (const failure of failures)
-      failure.fails_on_base = failedThere.some(
-        ({ repo, command }) => repo === failure.repo && command === failure.command,
-      );
+    return [...room.failures.values(), ...runs].filter(({ passed }) => !passed);
   }
 
   findingFor({ repo, command, linked }: ValidationRun): Finding {

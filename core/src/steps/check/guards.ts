@@ -111,6 +111,7 @@ export async function askGuards(task: OpenTask, repo: Worktree, subject?: TreeTo
     changes,
     merged: subject?.merged ?? false,
     stagedOnly: subject?.stagedOnly ?? [],
+    roundStart: repo.record.round_start,
     collect(guard, input, crashed) {
       if (isOver) return task.stopFor(reportedLate(guard));
       const finding = { ...toFinding(task, repo, guard, input, changeAt), ...(subject?.merged && { merged: true }) };

@@ -6,7 +6,7 @@ import type { OpenTask } from '../../task/open-task.ts';
 import { stillOpen } from './guards.ts';
 
 /** Stands where a guard's name would, in the finding for a library that must be published first. */
-const RELEASE = 'release';
+export const RELEASE = 'release';
 
 /** A consumer that works only with the task's library would break its integration branch until that is published. */
 export function throwIfReleaseIsDue(task: OpenTask, trees: string): void {

@@ -18,24 +18,34 @@ export function validationKey(outlooks: readonly Outlook[]): string {
 
 /**
  * Validates the trees in a clean room, and throws unless they may land. Each repo is tested against its lockfile, and a
- * consumer also with the task's libraries linked in. False if there was nothing to run.
+ * consumer also with the task's libraries linked in. False if there was nothing to run. The trees may hold the work of
+ * `others` too, and a failure is then nobody's yet.
  */
-export async function validate(task: OpenTask, outlooks: readonly Outlook[]): Promise<boolean> {
+export async function validate(
+  task: OpenTask,
+  outlooks: readonly Outlook[],
+  others: OpenTask[] = [],
+): Promise<boolean> {
   const { record } = task;
   const key = validationKey(outlooks);
   record.objections = record.objections.filter(({ guard }) => guard === TARGETS);
   if (record.validated === key) return false;
   const changed = await changedRepos(task, outlooks);
   if (!changed) return false;
-  Object.assign(record, { validations: [], validated: null, releases: [] });
+  Object.assign(record, { validations: [], validated: null, validated_with: [], releases: [] });
 
   const exam = new Examination(task, outlooks, key);
   const plain = await exam.run(task.repos, { linked: false });
   const consumers = task.repos.filter((repo) => needsLinkedRun(task, repo, changed, plain));
   const linked = consumers.length > 0 ? await exam.run(consumers, { linked: true }) : [];
+  if (others.length > 0) throwIfAnyFailed(task, [...plain, ...linked]);
   await judge(task, exam, { plain, linked, consumers });
-  record.validated = key;
-  task.save();
+  for (const member of [task, ...others]) {
+    const { validations, links, releases } = structuredClone(record);
+    const company = [task, ...others].filter((other) => other !== member).map(({ id }) => id);
+    Object.assign(member.record, { validations, links, releases, validated: key, validated_with: company });
+    member.save();
+  }
   return true;
 }
 
@@ -68,6 +78,10 @@ function needsLinkedRun(task: OpenTask, repo: Worktree, changed: string[], plain
 
 function isOpenFailure({ passed, excused }: ValidationRun): boolean {
   return !passed && !excused;
+}
+
+function throwIfAnyFailed(task: OpenTask, runs: ValidationRun[]): void {
+  if (runs.some(isOpenFailure)) throw commandFailure(task, 'validation', runs.filter(isOpenFailure));
 }
 
 async function judge(

@@ -10,7 +10,15 @@ import { Rescue } from '../../task/rescue.ts';
 import { taskMessage, writeCommit } from '../../task/write-commit.ts';
 import { followBase } from '../../worktree/base.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
-import { awaitsCommit, check, guard, hasWorkToLand, isUncommitted, untilFilesHoldStill } from '../check/check.ts';
+import {
+  awaitsCommit,
+  check,
+  guard,
+  hasWorkToLand,
+  isUncommitted,
+  untilFilesHoldStill,
+  validateUnlessQueued,
+} from '../check/check.ts';
 import { checkedTrees } from '../check/guards.ts';
 import { treesToLand } from '../check/trees-to-land.ts';
 import { validate } from '../check/validate.ts';
@@ -28,7 +36,7 @@ export async function commitByHand(task: OpenTask, options: { message?: string }
 export async function commit(task: OpenTask): Promise<void> {
   const passed = new Map<Worktree, Draft>();
   await untilFilesHoldStill(task, async () => {
-    if (await passHooks(task, passed)) await validate(task, await treesToLand(task));
+    if (await passHooks(task, passed)) await validateUnlessQueued(task);
   });
   await writeCommits(task, passed);
   // The trees are the ones just validated, so this only records the next step.

@@ -1,10 +1,11 @@
+import type { RawPath } from '../../contract/git.ts';
 import type { TaskReport } from '../../contract/report.ts';
 import { contains, updateRefs } from '../../git/refs.ts';
-import { taskMessage, writeCommit, writeRecordBlobs } from '../../task/write-commit.ts';
 import { mapConcurrently } from '../../support/concurrency.ts';
 import { recordEvidence } from '../../task/evidence.ts';
 import type { OpenTask } from '../../task/open-task.ts';
 import { reportOf } from '../../task/report.ts';
+import { taskMessage, writeCommit, writeRecordBlobs } from '../../task/write-commit.ts';
 import type { Move } from './journal.ts';
 import type { RepoPlan } from './plan-landing.ts';
 
@@ -13,20 +14,46 @@ export function landingPin(id: string): string {
   return `refs/repoyoke/landing/${id}`;
 }
 
-/** Makes every commit of a landing: the products', then the project's, whose result names them. No branch moves. */
-export async function buildMoves(task: OpenTask, plans: RepoPlan[]): Promise<Move[]> {
-  const due = plans.filter(({ action }) => action !== 'nothing');
+/** What the tasks that land ahead of this one, in the same moves, have built. */
+export interface Ahead {
+  /** By repo. */
+  tips: Map<string, string>;
+  results: Record<RawPath, string>;
+}
+
+/**
+ * Makes every commit of a task's landing: the products', then the project's, whose result names them. No branch moves.
+ * It adds them to `ahead`, for the next task.
+ */
+export async function buildMoves(task: OpenTask, plans: RepoPlan[], ahead: Ahead): Promise<Move[]> {
+  const due = plans
+    .filter(({ action }) => action !== 'nothing')
+    .map((plan): RepoPlan => {
+      const commit = ahead.tips.get(plan.repo.name) ?? plan.commit;
+      return {
+        ...plan,
+        commit,
+        action: plan.action === 'fast-forward' && commit !== plan.commit ? 'merge' : plan.action,
+      };
+    });
   const moves = await mapConcurrently(
     due.filter(({ repo }) => !repo.isProject),
     (plan) => buildMove(task, plan, plan.tree),
   );
   const project = due.find(({ repo }) => repo.isProject);
-  if (!project) return moves;
+  if (project) moves.push(await buildProjectMove(task, project, moves, ahead));
+  for (const { repo, to } of moves) ahead.tips.set(repo, to);
+  return moves;
+}
 
+async function buildProjectMove(task: OpenTask, plan: RepoPlan, moves: Move[], { results }: Ahead): Promise<Move> {
+  const withFiles = async (tree: string, blobs: Record<RawPath, string>): Promise<string> =>
+    Object.keys(blobs).length > 0 ? (await plan.repo.snapshots.withFiles(tree, blobs)).tree : tree;
+  const tree = await withFiles(plan.tree, results);
   const files = task.record.records_folder ? await recordEvidence(task, reportOnceLanded(task, moves)) : new Map();
-  const blobs = await writeRecordBlobs(task, files);
-  const { tree } = files.size > 0 ? await project.repo.snapshots.withFiles(project.tree, blobs) : project;
-  return [...moves, await buildMove(task, project, tree)];
+  const own = await writeRecordBlobs(task, files);
+  Object.assign(results, own);
+  return buildMove(task, { ...plan, tree }, await withFiles(tree, own));
 }
 
 /** `tree` is the plan's tree, with the result added in the project. */

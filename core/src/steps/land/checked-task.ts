@@ -6,7 +6,7 @@ import { changeTask } from '../../task/locked-task.ts';
 import type { OpenTask } from '../../task/open-task.ts';
 import { assertPrepared } from '../../task/preconditions.ts';
 import { reportOf } from '../../task/report.ts';
-import { checkCommitted } from './land.ts';
+import { checkCommitted } from '../check/check.ts';
 
 /** For plugins' commands that send the work somewhere: `action` gets the checked commits, under the task's lock. */
 export async function withCheckedTask<Result>(

@@ -10,7 +10,7 @@ import type { OpenTask } from '../../task/open-task.ts';
 import { refuseIfRewritten } from '../../worktree/base.ts';
 import { hasWorkToLand } from '../check/check.ts';
 import { askGuards, throwIfBlocked } from '../check/guards.ts';
-import type { Outlook } from '../check/trees-to-land.ts';
+import { commitOf, type Outlook } from '../check/trees-to-land.ts';
 import { readDestination, type Destination } from './destination.ts';
 
 /** What one repo would get. Working it out moves no branch and writes no file. */
@@ -24,8 +24,18 @@ export interface RepoPlan extends Destination {
   conflicts: string[];
 }
 
-export async function planLanding(task: OpenTask): Promise<RepoPlan[]> {
-  const destinations = await task.eachRepo(readDestination);
+/** With `after`, as if those plans of another task had been carried out. */
+export async function planLanding(task: OpenTask, after?: RepoPlan[]): Promise<RepoPlan[]> {
+  const destinations = await task.eachRepo(async (repo) => {
+    const earlier = after?.[task.repos.indexOf(repo)];
+    if (!earlier) return readDestination(repo);
+    return {
+      repo,
+      branch: earlier.branch,
+      checkouts: earlier.checkouts,
+      commit: await commitOf(await outlookOf(earlier)),
+    };
+  });
   const due = await mapConcurrently(destinations, (destination) => isDue(task, destination));
   // The project takes the plan and the result even when all the work is in products.
   const { project, record } = task;
