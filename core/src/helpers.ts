@@ -1,8 +1,9 @@
 // What the built-in plugins share with core. Unlike the main entry, any release may change it.
 
 export { err, nextLine, out, paintState, paragraphs } from './cli/style.ts';
+export { readDataFile } from './config/read-data.ts';
 export { configFolder, userPath } from './config/locate.ts';
-export { readReflog } from './git/git-folders.ts';
+export { gitFolderOf, readReflog } from './git/git-folders.ts';
 export { ignoredAmong } from './git/ignore.ts';
 export { DISPOSABLE_FOLDERS } from './git/inventory.ts';
 export { listTree } from './git/listing.ts';
@@ -18,6 +19,7 @@ export { errorCode, ifPresent, isInside, isSamePath, listFolder, lstatIfPresent 
 export { readIfPresent, realPath, statSignature, writePrivateFile } from './support/files.ts';
 export { isObject } from './support/is-object.ts';
 export { parseJson } from './support/json.ts';
+export { hideUrlCredentials } from './support/redact.ts';
 export { table } from './support/table.ts';
 export {
   cutShort,

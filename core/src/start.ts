@@ -1,5 +1,6 @@
-import { chooseProducts } from './config/resolve.ts';
-import type { PrepareOptions } from './contract/project.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { chooseProducts, PROJECT } from './config/resolve.ts';
+import type { PrepareOptions, StartRequest } from './contract/project.ts';
 import type { TaskReport } from './contract/report.ts';
 import { RepoyokeError } from './errors.ts';
 import type { Runtime } from './runtime.ts';
@@ -36,6 +37,8 @@ export async function startTask(
   checkTaskId(id);
   const products = options.repos ? chooseProducts(config, options.repos).map(({ name }) => name) : null;
 
+  const request = checkStart(runtime, options);
+
   await runtime.hooks.beforeStart.promise({ id });
   return withTaskLock(runtime, id, async () => {
     const earlier = store.read(id);
@@ -46,6 +49,7 @@ export async function startTask(
         if (await clearForFreshStart(task, options)) return;
         reused = true;
         refuseOtherProducts(task, products);
+        refuseOtherStart(task, request);
         rememberPlugins(task);
         options.beforeFirstSave?.(task);
         await action(task);
@@ -56,14 +60,37 @@ export async function startTask(
     const start = {
       id,
       products,
+      start: request,
       made_by_run: options.mustBeUnused,
       config_file: config.file,
       flat: config.repos.length === 0,
       records_folder: config.records,
     };
     const task = new OpenTask(runtime, withDefaults({ ...start, plugin_flags: runtime.flags }));
+    task.predecessor = earlier;
     options.beforeFirstSave?.(task);
     return workOn(task, action);
+  });
+}
+
+function checkStart({ config }: Runtime, { repos, branch, onto, from, reference }: PrepareOptions): StartRequest {
+  const named = Object.keys({ ...branch, ...onto, ...from });
+  chooseProducts(config, named);
+  const absent = named.find((name) => name !== PROJECT && repos && !repos.includes(name));
+  if (absent) throw new RepoyokeError('usage', `${absent} is not among --repos.`, { hints: ['Add it there.'] });
+  if (reference !== undefined && !/^\S.*$/.test(reference))
+    throw new RepoyokeError('usage', 'The reference must be one line.', { hints: ['Give one such as ABC-123.'] });
+  return { branch, onto, from, reference };
+}
+
+function refuseOtherStart({ id, record }: OpenTask, { reference, ...wanted }: StartRequest): void {
+  record.start.reference = reference ?? record.start.reference;
+  const other = (['branch', 'onto', 'from'] as const).find(
+    (key) => wanted[key] && !isDeepStrictEqual(wanted[key], record.start[key]),
+  );
+  if (!other) return;
+  throw new RepoyokeError('usage', `${id} was prepared without this --${other}, and keeps its branches.`, {
+    hints: ['Start afresh with --reset-worktree.'],
   });
 }
 

@@ -1,39 +1,10 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, renameSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
 import { agentFlags, EDIT_ALL, fixture } from '../support/fixture.js';
 import { read, until } from '../support/state.js';
-
-test('init names the repos, finds the agent and validations, and never overwrites', async () => {
-  const files = {
-    app1: { 'package.json': '{ "scripts": { "test": "vitest" } }', 'pnpm-lock.yaml': '' },
-    project: { Makefile: 'test:\n\ttrue\n' },
-  };
-  const w = fixture({ products: ['app1', 'app2', 'names'], config: false, files });
-  renameSync(w.repo('app1'), w.repo('Café Web_App'));
-  renameSync(w.repo('app2'), w.repo('123'));
-  writeFiles(w.root, { 'bin/claude': '#!/bin/sh\n' });
-  const env = { PATH: `${w.repo('bin')}:${w.env.PATH}` };
-
-  expect((await w.json(['init', '../home'])).code).toBe(2);
-  const { file } = await w.json(['init', '../Café Web_App/', '../123', '../names', '.'], { env });
-
-  const text = read(file);
-  expect(existsSync(new URL(/\$schema=(.*)/.exec(text)[1]))).toBe(true);
-  expect((await w.open()).config).toMatchObject({
-    provider: 'claude',
-    project: { validate: ['make test'] },
-    repos: [
-      { name: 'cafe-web-app', path: w.repo('Café Web_App'), validate: ['pnpm test'] },
-      { name: '123' },
-      { name: 'names-2' },
-    ],
-  });
-  expect((await w.json(['init'])).code).toBe(7);
-  expect(read(file)).toBe(text);
-});
 
 test('diff is one patch that applies over the checkouts, without the plan', async () => {
   const w = fixture();

@@ -67,7 +67,7 @@ export function coreCommands(session: Session): CommandDefinition[] {
     'Look at it': lookCommands(session),
     'Clean up': cleanUpCommands,
     'Many tasks': manyCommands,
-    'Set up': setUpCommands(session),
+    'Set up': setUpCommands(),
   };
   return Object.entries(groups).flatMap(([group, commands]) => commands.map((command) => ({ ...command, group })));
 }

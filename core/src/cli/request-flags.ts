@@ -20,6 +20,15 @@ export const FLAGS = {
     flags: '--attempts <n>',
     description: 'how many agent runs may be spent on failed validations, hooks and conflicts',
   },
+  repoMessage: { flags: '--repo-message <repo=text>', description: "one repo's whole commit message", repeats: true },
+  branch: { flags: '--branch <repo=name>', description: "the task's branch in one repo", repeats: true },
+  onto: { flags: '--onto <repo=branch>', description: "one repo's integration branch, for this task", repeats: true },
+  from: {
+    flags: '--from <repo=ref>',
+    description: "go on from there; its commits become the task's changes",
+    repeats: true,
+  },
+  reference: { flags: '--reference <text>', description: "what the commits' Refs trailer names; default: the id" },
   noMerge: { flags: '--no-merge', description: 'stop after the commit' },
   reset: { flags: '--reset-worktree', description: 'discard what the task holds first; restore brings it back' },
 } satisfies Record<string, CommandOption>;
@@ -33,8 +42,11 @@ export const AGENT_FLAGS: CommandOption[] = [
   FLAGS.timeout,
 ];
 
+export const START_FLAGS: CommandOption[] = [FLAGS.repos, FLAGS.branch, FLAGS.onto, FLAGS.from, FLAGS.reference];
+
 /** The library's options for whichever of `FLAGS` were given. */
-export async function readRequest({ options }: CommandInput): Promise<RunOptions> {
+export async function readRequest(input: CommandInput): Promise<RunOptions> {
+  const { options } = input;
   const text = options as Record<string, string | undefined>;
   return {
     prompt: await readPrompt(text.prompt, text.promptFile),
@@ -47,10 +59,29 @@ export async function readRequest({ options }: CommandInput): Promise<RunOptions
       .map((name) => name.trim())
       .filter(Boolean),
     message: text.message,
+    repoMessages: byRepo(input, '--repo-message', options.repoMessage),
+    branch: byRepo(input, '--branch', options.branch),
+    onto: byRepo(input, '--onto', options.onto),
+    from: byRepo(input, '--from', options.from),
+    reference: text.reference,
     attempts: text.attempts === undefined ? undefined : Number(text.attempts),
     merge: options.merge === false ? false : undefined,
     resetWorktree: options.resetWorktree as true | undefined,
   };
+}
+
+/** A project without products needs no `<repo>=`. */
+function byRepo({ project }: CommandInput, flag: string, given: unknown): Record<string, string> | undefined {
+  if (!Array.isArray(given)) return undefined;
+  const { repos, project: own } = project.config;
+  const pairs = given.map((word: string) => {
+    const [, repo = repos.length === 0 ? own.name : undefined, value] = /^(?:([\w-]+)=)?(.*)$/s.exec(word)!;
+    if (repo) return [repo, value];
+    throw new RepoyokeError('usage', `${flag} ${word} names no repo.`, {
+      hints: [`Write ${flag} <repo>=${word}. The repos are ${[own, ...repos].map(({ name }) => name).join(', ')}.`],
+    });
+  });
+  return Object.fromEntries(pairs);
 }
 
 export async function readDuration(flag: string, text: string | undefined): Promise<number | undefined> {

@@ -9,8 +9,6 @@ import type { Progress } from './progress.ts';
 export interface Product {
   version: string;
   builtins: Plugin[];
-  /** The shipped config schema, for `init` to link to. */
-  schemaFile: string;
 }
 
 /** What core's own commands reach beside their input. */

@@ -67,6 +67,6 @@ export function workingFolder(cwd = '.'): string {
 }
 
 /** Where relative paths in the config start. It is in the user's checkout. */
-export function configFolder({ file, project }: Config): string {
-  return file ? dirname(file) : project.source;
+export function configFolder(config: Config): string {
+  return config.folder;
 }

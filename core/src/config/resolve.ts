@@ -3,6 +3,7 @@ import type { Environment } from '../contract/agent.ts';
 import type { Config, PluginOptions, RepoConfig, RepoInput } from '../contract/config.ts';
 import { RepoyokeError } from '../errors.ts';
 import { parentsOf } from '../git/paths.ts';
+import { BRANCH_PREFIX } from '../store/record.ts';
 import { isInside, lstatIfPresent, realPath } from '../support/files.ts';
 import { didYouMean } from '../support/text.ts';
 import type { FoundConfig } from './find.ts';
@@ -10,8 +11,11 @@ import { userPath } from './locate.ts';
 import { schemaProblems, throwProblems } from './validate.ts';
 import schema from '../../config.schema.json' with { type: 'json' };
 
+type RepoKeys = Omit<RepoInput, 'name' | 'path' | 'url'>;
+
 /** The config as it is written. */
-export interface ConfigInput extends Omit<RepoInput, 'name' | 'path'> {
+export interface ConfigInput extends RepoKeys {
+  defaults?: RepoKeys;
   worktree_base?: string;
   provider?: string;
   records?: string | false;
@@ -25,6 +29,10 @@ export interface ConfigOrigin {
   /** The top of the project's checkout. */
   top: string;
   file: string | null;
+  /** Where relative paths start. */
+  folder: string;
+  /** Where the project's commands run, from `top`. */
+  subfolder: string;
   env: Environment;
 }
 
@@ -49,23 +57,20 @@ export async function checkResolvedRepos(repos: RepoInput[]): Promise<void> {
   );
 }
 
-export function folderOfConfig({ top, file }: ConfigOrigin): string {
-  return file ? dirname(file) : top;
-}
-
 export function resolveConfig(input: ConfigInput, repos: RepoInput[], origin: ConfigOrigin): Config {
-  const { top, file, env } = origin;
-  const absolute = (path: string): string => realPath(userPath(path, folderOfConfig(origin), env));
+  const { top, file, folder, subfolder, env } = origin;
+  const absolute = (path: string): string => realPath(userPath(path, folder, env));
   const records = input.records ?? (repos.length > 0 && join(top, DEFAULT_RECORDS));
   const config: Config = {
     file,
+    folder,
     worktree_base: absolute(input.worktree_base ?? join(dirname(top), `${basename(top)}.worktrees`)),
     provider: input.provider,
     attempts: input.attempts ?? 1,
     validate_jobs: input.validate_jobs,
     records: records && relative(top, absolute(records)),
-    project: resolveRepo({ ...input, name: PROJECT, path: top }),
-    repos: repos.map((repo) => resolveRepo({ ...repo, path: absolute(repo.path) })),
+    project: { ...resolveRepo({ ...input, name: PROJECT, path: top }, input.defaults), folder: subfolder },
+    repos: repos.map((repo) => resolveRepo({ ...repo, path: absolute(repo.path) }, input.defaults)),
     plugins: Object.fromEntries(Object.entries(input.plugins ?? {}).map(([name, options]) => [name, options ?? {}])),
   };
   throwProblems(
@@ -75,14 +80,20 @@ export function resolveConfig(input: ConfigInput, repos: RepoInput[], origin: Co
   return config;
 }
 
-function resolveRepo(repo: RepoInput): RepoConfig {
+function resolveRepo(own: RepoInput, defaults: RepoKeys = {}): RepoConfig {
+  const repo = { ...defaults, ...(withoutEmptyKeys(own) as RepoInput), setup: { ...defaults.setup, ...own.setup } };
   return {
     name: repo.name,
     path: repo.path,
     source: repo.path,
     integration_branch: repo.integration_branch?.replace(/^refs\/heads\//, ''),
     integration: repo.integration ?? 'merge',
-    setup: { ...repo.setup, install: repo.setup?.install ?? true, build: repo.setup?.build ?? true },
+    start_from: repo.start_from ?? (repo.integration === 'branch' ? 'upstream' : 'local'),
+    branch: repo.branch ?? `${BRANCH_PREFIX}{task}`,
+    commit_message: repo.commit_message ?? '{subject}',
+    url: repo.url,
+    folder: '',
+    setup: { ...repo.setup, install: repo.setup.install ?? true, build: repo.setup.build ?? true },
     validate: repo.validate ?? [],
     links: repo.links ?? true,
   };

@@ -21,13 +21,20 @@ export interface RepoConfig {
   source: string;
   integration_branch?: string;
   integration: Integration;
+  start_from: 'local' | 'upstream';
+  /** Templates. */
+  branch: string;
+  commit_message: string;
+  url?: string;
+  /** Where its configured commands run, from its top: the config's subfolder, or else empty. */
+  folder: string;
   setup: SetupConfig;
   validate: CommandSpec[];
   links: boolean;
 }
 
 /** A repo as the config file or a `resolveRepos` tap gives it. */
-export interface RepoInput {
+export interface RepoInput extends Partial<Pick<RepoConfig, 'start_from' | 'branch' | 'commit_message' | 'url'>> {
   name: string;
   path: string;
   integration_branch?: string;
@@ -43,6 +50,8 @@ export type PluginOptions = Record<string, unknown>;
 export interface Config {
   /** Null when the project has no config. */
   file: string | null;
+  /** Where its relative paths start, in the user's checkout. */
+  folder: string;
   worktree_base: string;
   provider?: string;
   /** Relative to the top of the project repo. */

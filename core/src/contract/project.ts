@@ -21,7 +21,19 @@ export interface ProjectOptions extends CallOptions {
   env?: Environment;
 }
 
-export interface PrepareOptions {
+/** Each but `reference` is by repo name. */
+export interface StartRequest {
+  /** The task's branch. It may exist only if `from` holds all its commits. */
+  branch?: Record<string, string>;
+  /** The integration branch. */
+  onto?: Record<string, string>;
+  /** A branch or commit to go on from. Its commits become the task's changes. */
+  from?: Record<string, string>;
+  /** What the commits' `Refs` trailer names, in place of the id. */
+  reference?: string;
+}
+
+export interface PrepareOptions extends StartRequest {
   /** Only these products. */
   repos?: string[];
   /** Discards what the task holds first. `restore` brings it back. */
@@ -39,6 +51,8 @@ export interface AgentOptions {
 
 export interface ResumeOptions extends AgentOptions {
   message?: string;
+  /** Whole messages by repo name, in place of `message` and the repo's template. */
+  repoMessages?: Record<string, string>;
   /** How many agent runs this call may spend. The default is the config's. */
   attempts?: number;
   /** False stops after the commit. */
@@ -47,7 +61,7 @@ export interface ResumeOptions extends AgentOptions {
 
 export interface RunOptions extends PrepareOptions, ResumeOptions {}
 
-export interface TrialOptions extends Omit<RunOptions, 'provider' | 'merge'> {
+export interface TrialOptions extends Omit<RunOptions, 'provider' | 'merge' | 'branch' | 'repoMessages'> {
   providers: string[];
 }
 

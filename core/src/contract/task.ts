@@ -16,7 +16,7 @@ export interface TaskRepo {
   readonly commonDir: string;
   /** This worktree's own git folder. */
   readonly gitDir: string;
-  /** `exec/<task>`. */
+  /** The task's own branch: `exec/<task>` by default. */
   readonly branch: string;
   readonly integrationBranch: string;
   readonly integration: Integration;
@@ -24,6 +24,8 @@ export interface TaskRepo {
   readonly base: string;
   readonly setup: SetupConfig;
   readonly validate: CommandSpec[];
+  /** Where the commands in `setup` and `validate` run, from the repo's top: the config's subfolder, or else empty. */
+  readonly folder: string;
   /** Git in the worktree. Filters and merge drivers added since the last passed check do not run. */
   readonly git: Git;
   /** Git in the user's checkout, as safe as `git`. It takes no optional lock there. */

@@ -3,11 +3,12 @@ import type { BatchReport, TrialOptions } from '../contract/project.ts';
 import { asRepoyokeError, RepoyokeError } from '../errors.ts';
 import { run } from '../run.ts';
 import type { Runtime } from '../runtime.ts';
+import { currentBase } from '../steps/prepare/starting-point.ts';
 import type { Store } from '../store/store.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { changesStorage } from '../task/changes.ts';
 import { checkRun } from '../task/request.ts';
-import { inspectRepo } from '../worktree/source-repo.ts';
+import { inspectRepos } from '../worktree/source-repo.ts';
 import { summarise } from './batch.ts';
 
 /** One ordinary task per provider, all from the same commits, each stopped before it would land. */
@@ -34,8 +35,11 @@ export async function runTrial(
     });
   }
   const configs = [...chooseProducts(runtime.config, options.repos ?? null), runtime.config.project];
-  const repos = await mapConcurrently(configs, (config) => inspectRepo(runtime, config));
-  const startFrom = new Map(repos.map(({ name, tip, tree }) => [name, { commit: tip, tree }]));
+  const repos = await inspectRepos(runtime, configs, options.onto);
+  const warn = (text: string): void => runtime.emit({ type: 'warning', text });
+  const startFrom = new Map(
+    await mapConcurrently(repos, async (repo) => [repo.name, await currentBase(repo, warn)] as const),
+  );
 
   const outcomes = await Promise.all(
     entrants.map(async ({ task, request }) => {

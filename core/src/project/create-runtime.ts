@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { existsSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, relative } from 'node:path';
 import type { FoundConfig } from '../config/find.ts';
 import {
   enclosingTask,
@@ -14,7 +14,6 @@ import {
   checkConfig,
   checkResolvedRepos,
   CONFIG_HINTS,
-  folderOfConfig,
   resolveConfig,
   type ConfigInput,
   type ConfigOrigin,
@@ -44,7 +43,10 @@ export async function createRuntime(
   const task = enclosingTask(cwd);
   const named = options.config ? userPath(options.config, cwd, env) : (earlier?.configFile ?? undefined);
   const { top, found } = await findProject(cwd, task, named);
-  const origin: ConfigOrigin = { top, file: found?.file ?? null, env };
+  const folder = found ? dirname(found.file) : top;
+  const home = (found && (await import('../config/find.ts')).searchedFrom(found.file)) ?? top;
+  const subfolder = isInside(home, top) ? relative(top, home) : '';
+  const origin: ConfigOrigin = { top, file: found?.file ?? null, folder, subfolder, env };
 
   const { input, problems } = await checkConfig(found);
   const requests = [
@@ -134,7 +136,7 @@ function configRequests({ plugins }: ConfigInput, origin: ConfigOrigin): PluginR
     spec,
     options: options !== false && (isObject(options) ? options : {}),
     origin: `${origin.file}: plugins.`,
-    folder: folderOfConfig(origin),
+    folder: origin.folder,
   }));
 }
 

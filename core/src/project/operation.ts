@@ -16,6 +16,10 @@ export const flag: Field<boolean> = { type: 'boolean' };
 export const number: Field<number> = { type: 'number' };
 export const count: Field<number> = { type: 'integer', minimum: 1 };
 export const texts: Field<string[]> = { type: 'array', items: text };
+export const textsByRepo: Field<Record<string, string>> = {
+  type: 'object',
+  additionalProperties: { ...text, pattern: '\\S', description: 'It must not be empty.' },
+};
 
 export function only(properties: object, required: string[] = []): Schema {
   return { type: 'object', additionalProperties: false, properties, required };

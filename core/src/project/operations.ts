@@ -17,19 +17,27 @@ import {
   onTask,
   text,
   texts,
+  textsByRepo,
   type Field,
   type Fields,
   type MethodOf,
 } from './operation.ts';
 
 const id = named('id', text);
-const PREPARE: Fields<Required<PrepareOptions>> = { repos: texts, resetWorktree: flag };
+const START = { repos: texts, resetWorktree: flag, onto: textsByRepo, from: textsByRepo, reference: text };
+const PREPARE: Fields<Required<PrepareOptions>> = { ...START, branch: textsByRepo };
 const ASK = { prompt: text, model: text, targets: texts };
 const AGENT: Fields<Required<AgentOptions>> = { ...ASK, provider: text, timeoutMs: number };
-const RESUME: Fields<Required<ResumeOptions>> = { ...AGENT, message: text, attempts: count, merge: flag };
+const RESUME: Fields<Required<ResumeOptions>> = {
+  ...AGENT,
+  message: text,
+  repoMessages: textsByRepo,
+  attempts: count,
+  merge: flag,
+};
 const RUN: Fields<Required<RunOptions>> = { ...PREPARE, ...RESUME };
 const TRIAL: Fields<Required<TrialOptions>> = {
-  ...PREPARE,
+  ...START,
   ...ASK,
   providers: texts,
   attempts: count,
@@ -96,7 +104,7 @@ export const OPERATIONS = {
   commit: onTask({
     summary: 'Check, then commit every changed repo',
     needs: ['worktrees'],
-    options: { message: text },
+    options: { message: text, repoMessages: textsByRepo },
     run: async (task, options) => (await import('../steps/commit/commit.ts')).commitByHand(task, options),
   }),
   sync: onTask({
@@ -142,7 +150,7 @@ export const OPERATIONS = {
       (await import('../steps/remove/restore.ts')).restoreTask(runtime, task, options),
   }),
   prune: onProject({
-    summary: 'Delete merged exec/* branches that no task uses, and old rescues',
+    summary: 'Delete the merged branches of finished tasks, and old rescues',
     options: { dryRun: flag, lost: flag, spares: flag },
     run: async (runtime, options) => (await import('../steps/remove/prune.ts')).prune(runtime, options),
   }),
@@ -174,6 +182,15 @@ export const OPERATIONS = {
     parameters: [id],
     options: { binary: flag },
     run: async (runtime, options, [task]) => (await import('../inspect/diff.ts')).taskDiff(runtime, task, options),
+  }),
+  newTaskId: onProject({
+    summary: 'Make an id that no task has had from a prompt',
+    parameters: [named('prompt', text)],
+    run: async (runtime, _, [prompt]) => (await import('../task/naming.ts')).newTaskId(runtime, prompt),
+  }),
+  providers: onProject({
+    summary: 'List the providers whose program is on PATH',
+    run: async (runtime) => (await import('../task/provider.ts')).providersOnPath(runtime),
   }),
   doctor: onProject({
     summary: 'Check git, Node, each repo, the providers and the sandbox',

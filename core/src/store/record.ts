@@ -1,11 +1,15 @@
 import type { AgentRun } from '../contract/agent.ts';
 import type { CommandSpec, Integration, SetupConfig } from '../contract/config.ts';
+import type { StartRequest } from '../contract/project.ts';
 import type { CommandRun, Decision, ErrorReport, Step, ValidationRun } from '../contract/report.ts';
 import type { Finding, Link } from '../contract/task.ts';
 import type { Trust } from '../git/settings.ts';
 import type { ProcessTrace } from '../process/stop.ts';
 
 // What is stored in `task.json`. Every later release must be able to read it: see docs/recovery.md.
+
+/** Branches under it are repoyoke's own. */
+export const BRANCH_PREFIX = 'exec/';
 
 export interface Landed {
   /** What the branch was moved to, and from. */
@@ -42,6 +46,13 @@ export interface RepoRecord extends Readonly<Deliveries> {
   git_dir: string | null;
   /** `planned` is written before anything is made, so that a crash leaves a record of what may exist. */
   stage: 'planned' | 'created' | 'ready';
+  branch: string;
+  /** False for a branch that the user had already, which is never deleted. */
+  made_branch: boolean;
+  /** The commit that `--from` named. Without it, the branch starts at the base. */
+  from?: string;
+  /** The fetched branch that stands in for the integration branch, where nothing lands on the local one. */
+  upstream?: { remote: string; branch: string; ref: string };
   integration_branch: string;
   integration: Integration;
   /** Used when the config no longer has this repo. */
@@ -65,6 +76,8 @@ export interface RepoRecord extends Readonly<Deliveries> {
   round_start: string | null;
   /** In format 1 only: the tree that commit hooks were given in the worktree, and may have stashed. */
   before_hooks?: string;
+  /** The message that its hooks passed, kept while another repo's hooks ask for a new one. */
+  accepted_message?: string;
   /** What the repo's commit hooks made of the task's message, for a squash to use. */
   reworded?: { from: string; to: string };
   /** What is reported once the base has taken the task's own landing in, and no difference from it is left. */
@@ -98,6 +111,7 @@ export interface TaskRecord extends Readonly<Lifecycle> {
   object_guards: string[];
   /** The products that were asked for; null for all. */
   products: string[] | null;
+  start: StartRequest;
   /** By `run`, and not by a `prepare` whose worktrees a `run` is to use. */
   made_by_run: boolean;
   /** Without products, the task's folder is the only worktree. */
@@ -118,6 +132,7 @@ export interface TaskRecord extends Readonly<Lifecycle> {
   model: string | null;
   timeout_ms: number | null;
   message: string | null;
+  repo_messages: Record<string, string>;
   title: string | null;
   stop_after_commit: boolean;
   plan_committed: boolean;
@@ -155,10 +170,11 @@ const REPO_DEFAULTS = {
   landed: null,
   landed_before: [],
   hooks_owed: false,
+  made_branch: true,
   round_start: null,
 } satisfies Partial<RepoRecord>;
 
-export type RepoFacts = Omit<RepoRecord, keyof typeof REPO_DEFAULTS>;
+export type RepoFacts = Omit<RepoRecord, keyof typeof REPO_DEFAULTS> & Partial<RepoRecord>;
 
 export function withRepoDefaults(given: RepoFacts): RepoRecord {
   return { ...structuredClone(REPO_DEFAULTS), ...given };
@@ -166,7 +182,21 @@ export function withRepoDefaults(given: RepoFacts): RepoRecord {
 
 /** A whole record, from the start of a new task or from what an earlier release stored. */
 export function withDefaults(given: Identity & Partial<TaskRecord>): TaskRecord {
-  return { ...defaults(), ...given, repos: given.repos?.map(withRepoDefaults) ?? [] };
+  const repos = given.repos?.map((repo) =>
+    withRepoDefaults({ ...repo, branch: repo.branch ?? BRANCH_PREFIX + given.id }),
+  );
+  return { ...defaults(), ...given, repos: repos ?? [] };
+}
+
+/** Whether a task made this branch and kept it, and nobody has moved it since. */
+export function leftBranchAt(
+  record: TaskRecord | undefined,
+  commonDir: string,
+  branch: string,
+  commit: string,
+): boolean {
+  const repo = record?.repos.find((known) => known.common_dir === commonDir && known.branch === branch);
+  return repo?.made_branch === true && repo.integration === 'branch' && repo.landed?.commit === commit;
 }
 
 function defaults(): Omit<TaskRecord, keyof Identity> {
@@ -174,6 +204,7 @@ function defaults(): Omit<TaskRecord, keyof Identity> {
   return {
     created_at: now,
     updated_at: now,
+    start: {},
     plugin_flags: [],
     object_guards: [],
     port: null,
@@ -192,6 +223,7 @@ function defaults(): Omit<TaskRecord, keyof Identity> {
     model: null,
     timeout_ms: null,
     message: null,
+    repo_messages: {},
     title: null,
     stop_after_commit: false,
     plan_committed: false,

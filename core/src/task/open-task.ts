@@ -78,6 +78,8 @@ export class OpenTask {
   /** The commits to start from, by repo, in place of the integration branches' tips. */
   startFrom: ReadonlyMap<string, Tip> | undefined;
   #site: Site | undefined;
+  /** The finished task that had this id, whose kept branches a new one may take up. */
+  predecessor: TaskRecord | undefined;
   #fault: RepoyokeError | undefined;
   #saved: string | undefined;
   #secrets: string[] | undefined;

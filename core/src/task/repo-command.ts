@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Access, Environment, Purpose } from '../contract/agent.ts';
 import type { CommandSpec } from '../contract/config.ts';
 import type { SetupRequest } from '../contract/hooks.ts';
@@ -28,6 +30,11 @@ export function checkoutOf(site: Site, repo: Worktree): Checkout {
   return site.checkouts.find(({ name }) => name === repo.name)!;
 }
 
+/** Hooks and detected commands belong to the repo as a whole, wherever the config lies. */
+function isConfigured({ setup, validate }: Worktree, spec: CommandSpec): boolean {
+  return [setup.install, setup.build, setup.teardown, ...validate].some((given) => isDeepStrictEqual(given, spec));
+}
+
 /** Takes the command through the door, and says how it went as the record keeps it. */
 export async function runRepoCommand(
   task: OpenTask,
@@ -42,7 +49,7 @@ export async function runRepoCommand(
     command: { ...argvOf(spec), env, confined: false },
     access,
     room,
-    cwd: checkoutOf(room?.site ?? task.site, repo).path,
+    cwd: join(checkoutOf(room?.site ?? task.site, repo).path, isConfigured(repo, spec) ? repo.folder : ''),
     log,
     onLine: (line) => tail.add(line),
   });
@@ -110,6 +117,9 @@ export function commandFailure(
       ...new Set(runs.flatMap(({ hints = [] }) => hints)),
       `The whole output is in ${runs[0]?.log}. The worktrees are kept.`,
       `repoyoke resume ${task.id}${reason === 'message' ? ' -m <message>' : ''}`,
+      ...(reason === 'message' && !task.record.flat
+        ? [`repoyoke resume ${task.id} --repo-message ${runs[0]?.repo}=<message>`]
+        : []),
       ...ways,
     ],
   });

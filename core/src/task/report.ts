@@ -1,7 +1,6 @@
 import type { TaskReport } from '../contract/report.ts';
 import type { TaskRecord } from '../store/record.ts';
 import type { Store } from '../store/store.ts';
-import { BRANCH_PREFIX } from '../worktree/worktree.ts';
 import { changesStorage } from './changes.ts';
 import { nextCommand, openFindings, stateOf, whyStopped } from './lifecycle.ts';
 
@@ -20,19 +19,21 @@ export function reportOf(store: Store, record: TaskRecord, holder?: 'running' | 
     updated_at: record.updated_at,
     provider: record.provider,
     port: record.port,
-    repos: repos.map(({ name, path, source, integration_branch, integration, base, tree, landed, absorbed }) => ({
-      name,
-      path,
-      source,
-      branch: BRANCH_PREFIX + id,
-      integration_branch,
-      integration,
-      base: absorbed?.base ?? base,
-      tree: absorbed?.tree ?? tree,
-      landed: landed?.commit ?? null,
-      landed_onto: landed?.onto ?? null,
-      landed_since: landed?.since ?? null,
-    })),
+    repos: repos.map(
+      ({ name, path, source, branch, integration_branch, integration, base, tree, landed, absorbed }) => ({
+        name,
+        path,
+        source,
+        branch,
+        integration_branch,
+        integration,
+        base: absorbed?.base ?? base,
+        tree: absorbed?.tree ?? tree,
+        landed: landed?.commit ?? null,
+        landed_onto: landed?.onto ?? null,
+        landed_since: landed?.since ?? null,
+      }),
+    ),
     changes: changesStorage(store, id).read() ?? [],
     findings: openFindings(record),
     decisions: record.decisions,

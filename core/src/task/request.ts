@@ -31,6 +31,7 @@ export function checkRequest<Options extends ResumeOptions>(
       hints: ['Try --timeout 30m.'],
     });
   }
+  chooseProducts(runtime.config, Object.keys(options.repoMessages ?? {}));
   if (provider !== undefined) providerNamed(runtime, provider);
   for (const target of options.targets ?? []) {
     const [first = '', ...rest] = target.split('/');
@@ -57,7 +58,11 @@ export function rememberRequest(task: OpenTask, options: ResumeOptions): void {
   record.model = options.model ?? record.model;
   record.timeout_ms = options.timeoutMs ?? record.timeout_ms;
   task.hasNewMessage = options.message !== undefined && options.message !== record.message;
+  // A new message that answers one repo's hooks is not for the repos whose hooks took the old one.
+  if (task.hasNewMessage && record.setback?.reason !== 'message')
+    for (const repo of record.repos) delete repo.accepted_message;
   record.message = options.message ?? record.message;
+  Object.assign(record.repo_messages, options.repoMessages);
   if (options.merge !== undefined) record.stop_after_commit = !options.merge;
   for (const path of options.targets ?? []) {
     if (!record.targets.some((target) => target.path === path)) record.targets.push({ path, covered: false });
@@ -105,6 +110,7 @@ export function rememberRun(task: OpenTask, request: RunOptions): void {
     targets: [],
     session: null,
     message: null,
+    repo_messages: {},
     title: null,
     model: null,
     timeout_ms: null,

@@ -1,29 +1,31 @@
 import type { RawPath } from '../contract/git.ts';
 import { rawPathOf } from '../git/paths.ts';
 import { isOn } from '../git/settings.ts';
+import { headingOf, messageFrom } from './naming.ts';
 import type { OpenTask } from './open-task.ts';
 import type { Worktree } from '../worktree/worktree.ts';
 
 const LONGEST_SUBJECT = 100;
-const FRONT_MATTER = /^---\n.*?\n---\n/s;
+
+/** The repo's own message, else the task's in the shape that the repo asks for. */
+export function taskMessage(task: OpenTask, repo: Worktree): string {
+  const { project, repos } = task.runtime.config;
+  const template = [project, ...repos].find(({ name }) => name === repo.name)?.commit_message ?? '{subject}';
+  const own = task.record.repo_messages[repo.name] ?? repo.record.accepted_message;
+  return own ?? messageFrom(template, task, sharedMessage(task));
+}
 
 /** From `-m`, else from the prompt's first line. */
-export function taskMessage(task: OpenTask): string {
+function sharedMessage(task: OpenTask): string {
   if (task.record.message) return task.record.message;
-  const line = /\S.*/.exec(task.prompt?.replace(FRONT_MATTER, '') ?? '')?.[0] ?? '';
-  const subject = Array.from(
-    task
-      .portable(line.slice(0, 10_000))
-      .replace(/^#+\s+/, '')
-      .trim(),
-  );
+  const subject = Array.from(task.portable(headingOf(task.prompt ?? '')));
   if (subject.length === 0) return `Complete ${task.id}`;
   return subject.length > LONGEST_SUBJECT ? `${subject.slice(0, LONGEST_SUBJECT - 1).join('')}…` : subject.join('');
 }
 
 export function withTrailer(task: OpenTask, message: string): string {
   const text = message.trimEnd();
-  const trailer = `Refs: ${task.id}`;
+  const trailer = `Refs: ${task.record.start.reference ?? task.id}`;
   if (text.split('\n').includes(trailer)) return `${text}\n`;
   const endsInTrailers = /\n\n([\w-]+: .*\n?)+$/.test(text);
   return `${text}\n${endsInTrailers ? '' : '\n'}${trailer}\n`;

@@ -5,17 +5,20 @@ import type { Git, GitConfigEntry } from '../contract/git.ts';
 import type { SourceRepo } from '../contract/hooks.ts';
 import { RepoyokeError } from '../errors.ts';
 import { commonFolderOf, gitFolderOf } from '../git/git-folders.ts';
-import { branchRef, readHead, type Tip } from '../git/refs.ts';
+import { branchRef, readHead, readRef, type Tip } from '../git/refs.ts';
 import { isOn, readGitConfig, settingOf } from '../git/settings.ts';
 import { findProgram } from '../process/exec.ts';
 import type { Runtime } from '../runtime.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
 import { realPath } from '../support/files.ts';
 import { didYouMean } from '../support/text.ts';
+import { followsUpstream, namesakeOnOrigin, type Upstream } from './upstream.ts';
 
 export interface InspectedRepo extends SourceRepo {
   config: RepoConfig;
   tree: string;
+  /** Of the integration branch. */
+  upstream: Upstream | undefined;
   /** Every local branch, by full name. */
   branches: Map<string, Tip>;
 }
@@ -27,10 +30,16 @@ export async function sourceRepos(runtime: Runtime): Promise<SourceRepo[]> {
   return inspectRepos(runtime, [...config.repos, config.project]);
 }
 
-/** `inspectRepo` for several, with all that are missing named at once. */
-export async function inspectRepos(runtime: Runtime, configs: RepoConfig[]): Promise<InspectedRepo[]> {
+/** `inspectRepo` for several, with all that are missing named at once. `onto` gives other integration branches. */
+export async function inspectRepos(
+  runtime: Runtime,
+  configs: RepoConfig[],
+  onto: Record<string, string> = {},
+): Promise<InspectedRepo[]> {
   refuseMissing(runtime, configs);
-  return mapConcurrently(configs, (config) => inspectRepo(runtime, config));
+  return mapConcurrently(configs, (config) =>
+    inspectRepo(runtime, { ...config, integration_branch: onto[config.name] ?? config.integration_branch }),
+  );
 }
 
 function refuseMissing(runtime: Runtime, configs: RepoConfig[]): void {
@@ -40,7 +49,10 @@ function refuseMissing(runtime: Runtime, configs: RepoConfig[]): void {
       ({ name, source }) =>
         `${name}: ${source} ${existsSync(source) ? 'is not the top of a git repository' : 'does not exist'}.`,
     ),
-    [`Clone it there, or mend its path in ${runtime.config.file}.`],
+    [
+      ...(missing.some(({ url }) => url) ? ['repoyoke clone'] : []),
+      `Clone it there, or mend its path in ${runtime.config.file}.`,
+    ],
   );
 }
 
@@ -50,16 +62,20 @@ export async function inspectRepo(runtime: Runtime, config: RepoConfig): Promise
   refuseMissing(runtime, [config]);
   const gitDir = gitFolderOf(source)!;
   const git = runtime.git(source);
-  const { branches, current } = await readBranches(git);
+  const { branches, current, upstreams } = await readBranches(git);
   const ref = config.integration_branch ? branchRef(config.integration_branch) : current;
-  const tip = ref ? branches.get(ref) : undefined;
+  const commonDir = realPath(commonFolderOf(gitDir));
+  const upstream = ref ? (upstreams.get(ref) ?? namesakeOnOrigin(commonDir, ref)) : undefined;
+  const standIn = followsUpstream(config) ? upstream : undefined;
+  const tip = branches.get(ref ?? '') ?? (standIn && (await readRef(git, standIn.ref)));
   if (!ref || !tip) throw await noBranchToStartFrom(config, git, [...branches.keys()]);
   return {
     name,
     source,
     config,
     bare: gitDir === source,
-    commonDir: realPath(commonFolderOf(gitDir)),
+    commonDir,
+    upstream,
     integrationBranch: ref.slice(branchRef('').length),
     tip: tip.commit,
     tree: tip.tree,
@@ -109,15 +125,27 @@ export async function checkWorkable(
   return config;
 }
 
-async function readBranches(git: Git): Promise<{ branches: Map<string, Tip>; current: string | undefined }> {
-  const format = '--format=%(refname) %(objectname) %(tree) %(HEAD)';
+interface Branches {
+  branches: Map<string, Tip>;
+  upstreams: Map<string, Upstream>;
+  current: string | undefined;
+}
+
+async function readBranches(git: Git): Promise<Branches> {
+  const format =
+    '--format=%(refname) %(objectname) %(tree) %(upstream) %(upstream:remotename) %(upstream:remoteref) %(HEAD)';
   const rows = (await git.text(['for-each-ref', format, 'refs/heads']))
     .split('\n')
     .filter(Boolean)
     .map((line) => line.split(' '));
   return {
     branches: new Map(rows.map(([ref, commit, tree]) => [ref!, { commit: commit!, tree: tree! }])),
-    current: rows.find((row) => row[3] === '*')?.[0],
+    upstreams: new Map(
+      rows
+        .filter(([, , , ref]) => ref!.startsWith('refs/remotes/'))
+        .map(([local, , , ref, remote, branch]) => [local!, { ref: ref!, remote: remote!, branch: branch! }]),
+    ),
+    current: rows.find((row) => row[6] === '*')?.[0],
   };
 }
 

@@ -20,8 +20,6 @@ import { History } from './history.ts';
 import { Snapshots, type SetupChanges } from './snapshot.ts';
 import type { ToolFolderStamp } from './tool-folders.ts';
 
-export const BRANCH_PREFIX = 'exec/';
-
 /** Every file is checked out and compared in full, whatever the user's own checkout does to go faster. */
 const WORKTREE_SETTINGS: Settings = {
   'core.sparseCheckout': 'false',
@@ -64,6 +62,7 @@ const SHOWN_TO_PLUGINS = [
   'base',
   'setup',
   'validate',
+  'folder',
   'git',
   'sourceGit',
   'label',
@@ -94,6 +93,7 @@ export class Worktree {
   readonly integration: Integration;
   readonly setup: SetupConfig;
   readonly validate: CommandSpec[];
+  readonly folder: string;
   git: Git;
   readonly sourceGit: Git;
   readonly history: History;
@@ -118,15 +118,16 @@ export class Worktree {
     this.source = record.source;
     this.bare = record.bare;
     this.commonDir = record.common_dir;
-    this.branch = BRANCH_PREFIX + task.id;
+    this.branch = record.branch;
     this.ref = branchRef(this.branch);
     this.integrationBranch = record.integration_branch;
-    this.integrationRef = branchRef(record.integration_branch);
+    this.integrationRef = record.upstream?.ref ?? branchRef(record.integration_branch);
     this.integration = record.integration;
     // Commands follow the config, so that a mended one takes effect on `resume`.
     const current = [config.project, ...config.repos].find(({ name }) => name === record.name) ?? record;
     this.setup = current.setup;
     this.validate = current.validate;
+    this.folder = this.isProject ? config.project.folder : '';
 
     this.sourceGit = runtime.git(record.source, {
       overrides: async () => overridesFor(await this.gitConfig(), record.trust),

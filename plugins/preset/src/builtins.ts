@@ -1,6 +1,7 @@
 import antigravity from '@repoyoke/antigravity';
 import background from '@repoyoke/background';
 import claude from '@repoyoke/claude';
+import clone from '@repoyoke/clone';
 import codex from '@repoyoke/codex';
 import command from '@repoyoke/command';
 import copilot from '@repoyoke/copilot';
@@ -9,6 +10,7 @@ import evidence from '@repoyoke/evidence';
 import github from '@repoyoke/github';
 import guardGitState from '@repoyoke/guard-git-state';
 import guardProtectedConfig from '@repoyoke/guard-protected-config';
+import init from '@repoyoke/init';
 import instructions from '@repoyoke/instructions';
 import mcp from '@repoyoke/mcp';
 import notify from '@repoyoke/notify';
@@ -34,6 +36,8 @@ export const builtins = [
   setup,
   spares,
   github,
+  init,
+  clone,
   worktreeTools,
   background,
   notify,

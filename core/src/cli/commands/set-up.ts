@@ -3,19 +3,12 @@ import type { Diagnosis } from '../../contract/hooks.ts';
 import { RepoyokeError } from '../../errors.ts';
 import { mapStrings, redact, secretsIn } from '../../support/redact.ts';
 import { printableLine } from '../../support/text.ts';
-import { argument, operation, type Session } from '../session.ts';
+import { argument, operation } from '../session.ts';
 import { nextLine, out, paragraphs } from '../style.ts';
 
 /** The commands about the project rather than a task. */
-export function setUpCommands(session: Session): CommandDefinition[] {
+export function setUpCommands(): CommandDefinition[] {
   return [
-    {
-      name: 'init',
-      arguments: ['[path...]'],
-      summary: 'Write a commented config for this project and the given repos',
-      example: 'repoyoke init ../api ../web',
-      run: async (input) => (await import('../init.ts')).init(session, input),
-    },
     {
       name: 'config',
       summary: 'Print the config with its defaults filled in',

@@ -1,6 +1,6 @@
 import type { CommandDefinition, CommandInput, CommandOption } from '../../contract/command.ts';
 import { RepoyokeError } from '../../errors.ts';
-import { AGENT_FLAGS, FLAGS, readRequest } from '../request-flags.ts';
+import { AGENT_FLAGS, FLAGS, readRequest, START_FLAGS } from '../request-flags.ts';
 import { argument, operation, outcome, taskOf, type Session } from '../session.ts';
 
 const REASON: CommandOption = { flags: '--reason <text>', description: 'why, for the evidence' };
@@ -10,15 +10,27 @@ export function workCommands({ progress }: Session): CommandDefinition[] {
   return [
     {
       ...operation('run'),
-      arguments: ['<task>'],
-      options: [...AGENT_FLAGS, FLAGS.repos, FLAGS.message, FLAGS.attempts, FLAGS.noMerge, FLAGS.reset],
+      arguments: ['[task]'],
+      options: [
+        ...AGENT_FLAGS,
+        ...START_FLAGS,
+        FLAGS.message,
+        FLAGS.repoMessage,
+        FLAGS.attempts,
+        FLAGS.noMerge,
+        FLAGS.reset,
+      ],
       example: 'repoyoke run T-1 --prompt "rename the token field in the API and the web app"',
-      run: async (input) => outcome(input.project.run(taskOf(input), await readRequest(input))),
+      async run(input) {
+        const request = await readRequest(input);
+        const id = argument(input, 0) ?? (await input.project.newTaskId(request.prompt ?? ''));
+        return outcome(input.project.run(id, request));
+      },
     },
     {
       ...operation('resume'),
       arguments: ['[task]'],
-      options: [...AGENT_FLAGS, FLAGS.message, FLAGS.attempts, FLAGS.noMerge],
+      options: [...AGENT_FLAGS, FLAGS.message, FLAGS.repoMessage, FLAGS.attempts, FLAGS.noMerge],
       example: 'repoyoke resume T-1 --prompt "also update the docs"',
       run: async (input) => outcome(input.project.resume(taskOf(input), await readRequest(input))),
     },
@@ -31,7 +43,7 @@ export function workCommands({ progress }: Session): CommandDefinition[] {
     {
       ...operation('prepare'),
       arguments: ['[task]'],
-      options: [FLAGS.repos, FLAGS.reset],
+      options: [...START_FLAGS, FLAGS.reset],
       example: 'repoyoke prepare T-1 --repos api,web',
       run: async (input) => outcome(input.project.prepare(taskOf(input), await readRequest(input))),
     },
@@ -76,7 +88,7 @@ export function workCommands({ progress }: Session): CommandDefinition[] {
     {
       ...operation('commit'),
       arguments: ['[task]'],
-      options: [FLAGS.message],
+      options: [FLAGS.message, FLAGS.repoMessage],
       example: 'repoyoke commit T-1 -m "Rename the token field"',
       run: async (input) => outcome(input.project.commit(taskOf(input), await readRequest(input))),
     },

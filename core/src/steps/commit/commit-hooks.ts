@@ -87,6 +87,9 @@ async function runInRoom(task: OpenTask, room: Furnished, repo: Worktree, given:
     };
     const left = await treeLeftIn(checkout, read('outcome/added').toString('latin1').split('\0').slice(0, -1), tree);
     if (left !== tree && read('outcome/stash').length > 0) fail('It left changes in a stash. The task still has them.');
+    // Hooks that set-up installs are not known by name.
+    const judgesMessages = installed.length === 0 || installed.includes('commit-msg');
+    if (run.passed && judgesMessages && merging.length === 0) repo.record.accepted_message = given.message;
     if (run.passed)
       return { tree: left, message: read('COMMIT_EDITMSG').toString() || fail('It left no commit message.') };
     // Fixers fail when they have changed a file, and pass on their own output.

@@ -1,3 +1,4 @@
+import type { ResumeOptions } from '../../contract/project.ts';
 import { isRepoyokeError } from '../../errors.ts';
 import { mergeHeadsIn } from '../../git/git-folders.ts';
 import { displayPath } from '../../git/paths.ts';
@@ -26,7 +27,10 @@ import { runCommitHooks, type Draft } from './commit-hooks.ts';
 import { takeHookChanges } from './take-back.ts';
 
 /** The `commit` command. */
-export async function commitByHand(task: OpenTask, options: { message?: string }): Promise<void> {
+export async function commitByHand(
+  task: OpenTask,
+  options: Pick<ResumeOptions, 'message' | 'repoMessages'>,
+): Promise<void> {
   rememberRequest(task, checkRequest(task.runtime, options, []));
   await commit(task);
   forgetRequest(task);
@@ -82,7 +86,7 @@ async function passHooks(
     const { tree, message } = drafts.get(repo)!;
     await takeHookChanges(task, repo, tree, result.tree);
     passed.set(repo, result);
-    if (message === taskMessage(task)) repo.record.reworded = { from: message, to: result.message };
+    if (message === taskMessage(task, repo)) repo.record.reworded = { from: message, to: result.message };
   });
   return task.guarded && checkedTrees(task) === before;
 }
@@ -120,7 +124,7 @@ export function syncMessage({ integrationBranch, branch }: Worktree): string {
 }
 
 function messageFor(task: OpenTask, repo: Worktree): string {
-  return repo.operation() === 'merge' ? syncMessage(repo) : taskMessage(task);
+  return repo.operation() === 'merge' ? syncMessage(repo) : taskMessage(task, repo);
 }
 
 async function commitSnapshot(task: OpenTask, repo: Worktree, message = messageFor(task, repo)): Promise<void> {

@@ -62,11 +62,11 @@ async function buildMove(task: OpenTask, plan: RepoPlan, tree: string): Promise<
   let to = tip.commit;
   if (action === 'squash') {
     const { reworded } = repo.record;
-    const message = reworded?.from === taskMessage(task) ? reworded.to : taskMessage(task);
+    const message = reworded?.from === taskMessage(task, repo) ? reworded.to : taskMessage(task, repo);
     to = await writeCommit(task, repo, { tree, parents: [from], message });
   }
   if (action === 'merge') {
-    const message = `Merge branch '${repo.branch}' into ${branch}\n\n${taskMessage(task)}`;
+    const message = `Merge branch '${repo.branch}' into ${branch}\n\n${taskMessage(task, repo)}`;
     to = await writeCommit(task, repo, { tree: plan.tree, parents: [from, tip.commit], message });
   }
   if (action !== 'squash' && tree !== plan.tree) {

@@ -4,7 +4,7 @@ import { branchRef, contains, updateRefs } from '../../git/refs.ts';
 import { mapConcurrently } from '../../support/concurrency.ts';
 import type { OpenTask } from '../../task/open-task.ts';
 import { gitIn, refuseIfInTheWay } from './destination.ts';
-import { fastForward } from './fast-forward.ts';
+import { fastForward } from '../../git/fast-forward.ts';
 import { markLanded, writeJournal, type Move } from './journal.ts';
 import type { RepoPlan } from './plan-landing.ts';
 

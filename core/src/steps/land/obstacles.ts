@@ -3,7 +3,7 @@ import type { Git, RawPath, TreeChange, TreeEntry } from '../../contract/git.ts'
 import { diskPath, displayPath, foldCase, isSameFile, parentsOf } from '../../git/paths.ts';
 import { sameEntry, SUBMODULE_MODE } from '../../git/trees.ts';
 import { lstatIfPresent } from '../../support/files.ts';
-import { alreadyOnDisk } from './fast-forward.ts';
+import { alreadyOnDisk } from '../../git/fast-forward.ts';
 
 interface IndexState extends TreeEntry {
   /** Edited, deleted or in conflict. */

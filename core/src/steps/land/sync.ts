@@ -11,13 +11,14 @@ import { Rescue } from '../../task/rescue.ts';
 import { writeCommit } from '../../task/write-commit.ts';
 import { followBase, readIntegrationTip, refuseIfRewritten } from '../../worktree/base.ts';
 import { putBack } from '../../worktree/put-back.ts';
+import { fetchUpstream } from '../../worktree/upstream.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 import { guard } from '../check/check.ts';
 import { runGuards } from '../check/guards.ts';
 import { commitUnfinished, syncMessage } from '../commit/commit.ts';
 import { refreshSetup } from '../prepare/refresh.ts';
 import { refuseIfInTheWay } from './destination.ts';
-import { fastForward } from './fast-forward.ts';
+import { fastForward } from '../../git/fast-forward.ts';
 import { reconcile } from './journal.ts';
 
 interface Incoming {
@@ -32,7 +33,11 @@ export async function sync(task: OpenTask): Promise<void> {
   await reconcile(task);
   task.scope = [];
   await guard(task);
-  const tips = await task.eachRepo(readIntegrationTip);
+  const tips = await task.eachRepo(async (repo) => {
+    const { name, commonDir, sourceGit: git, record } = repo;
+    if (record.upstream) await fetchUpstream({ name, commonDir, git }, record.upstream, (text) => task.warn(text));
+    return readIntegrationTip(repo);
+  });
   task.scope = task.repos.filter((repo, position) => tips[position] !== repo.base);
   await commitUnfinished(task);
   await takeIn(task, task.scope);

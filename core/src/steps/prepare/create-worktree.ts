@@ -30,9 +30,10 @@ export async function checkOut(repo: Worktree): Promise<void> {
 export async function createWorktree(task: OpenTask, repo: Worktree, isNew: boolean): Promise<void> {
   if (!isNew) await clearAway(task, repo);
   if (!isNew && repo.afterSetup.read()) repo.afterSetup.write({ changes: {}, untracked: {} });
-  if (isNew) repo.history.learn({ commit: repo.base, tree: repo.record.tree! });
-  const existing = isNew ? undefined : await repo.readBranch(repo.ref);
-  await registerWorktree(task, repo, existing ? undefined : repo.base);
+  const start = repo.record.from ?? repo.base;
+  if (isNew) repo.history.learn({ commit: start, tree: repo.record.tree! });
+  const existing = isNew && !repo.record.from ? undefined : await repo.readBranch(repo.ref);
+  await registerWorktree(task, repo, existing ? undefined : start);
 
   const { commit, tree } = await repo.tip();
   // Plugins fill a worktree from its base, so one that has commits of its own is checked out plainly.
@@ -56,7 +57,7 @@ export async function undoWorktree(task: OpenTask, repo: Worktree): Promise<void
   trash(task.runtime.store, repo.path);
   await forgetWorktree(repo, repo.path);
   repo.record.git_dir = null;
-  await deleteOwnBranch(repo, repo.base);
+  if (repo.record.made_branch) await deleteOwnBranch(repo, repo.record.from ?? repo.base);
 }
 
 /** A half-made worktree is rescued, not deleted: someone may have worked in it since the crash. */

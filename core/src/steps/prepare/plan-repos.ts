@@ -1,27 +1,36 @@
 import { join } from 'node:path';
 import type { RepoConfig } from '../../contract/config.ts';
 import { RepoyokeError } from '../../errors.ts';
-import { branchRef } from '../../git/refs.ts';
+import { branchRef, readRef } from '../../git/refs.ts';
 import { isOn, trustIn } from '../../git/settings.ts';
-import { listCheckouts, registrationOf, withWorktreeList } from '../../git/worktrees.ts';
+import { registrationOf } from '../../git/worktrees.ts';
 import { withRepoDefaults, type RepoRecord } from '../../store/record.ts';
 import { mapConcurrently } from '../../support/concurrency.ts';
 import { listFolder, lstatIfPresent } from '../../support/files.ts';
 import type { OpenTask } from '../../task/open-task.ts';
 import { placeOf } from '../../worktree/layout.ts';
-import { checkWorkable, inspectRepo, type InspectedRepo } from '../../worktree/source-repo.ts';
-import { BRANCH_PREFIX } from '../../worktree/worktree.ts';
+import { checkWorkable, inspectRepos, type InspectedRepo } from '../../worktree/source-repo.ts';
+import { followsUpstream } from '../../worktree/upstream.ts';
+import { chooseBranch } from './choose-branch.ts';
+import { bringForward, currentBase, resolveFrom } from './starting-point.ts';
 
-/** Checks that every one of these repos can get a worktree, and says what each would be. It changes nothing. */
+/** Checks that every one of these repos can get a worktree, and says what each would be. No branch moves before all have passed. */
 export async function planRepos(task: OpenTask, configs: RepoConfig[]): Promise<RepoRecord[]> {
-  const planned = await mapConcurrently(configs, async (config): Promise<RepoRecord> => {
-    const repo = await inspectRepo(task.runtime, config);
-
+  const { onto, from } = task.record.start;
+  const repos = await inspectRepos(task.runtime, configs, onto);
+  const moves: (() => Promise<void>)[] = [];
+  const planned = await mapConcurrently(repos, async (repo): Promise<RepoRecord> => {
+    const { name, config } = repo;
     const gitConfig = await checkWorkable(task.runtime, repo);
     const path = task.record.flat ? task.folder : join(task.folder, placeOf(task.runtime.config, repo.name));
     refuseTakenFolder(task, repo, path);
-    await refuseTakenBranch(repo, BRANCH_PREFIX + task.id);
-    const start = task.startFrom?.get(repo.name) ?? { commit: repo.tip, tree: repo.tree };
+    const tip = task.startFrom?.get(name) ?? (await currentBase(repo, (text) => task.warn(text)));
+    const { start, base } = from?.[name] ? await resolveFrom(repo, from[name], tip) : { start: tip, base: tip.commit };
+    const { branch, isOwn } = await chooseBranch(task, repo, from?.[name] ? start.commit : undefined);
+    if (repo.branches.has(branchRef(branch))) moves.push(() => bringForward(task.runtime, repo, branch, start.commit));
+    if (config.integration !== 'branch' && config.start_from === 'upstream' && tip.commit !== repo.tip)
+      moves.push(() => bringForward(task.runtime, repo, repo.integrationBranch, tip.commit));
+    const isFollowed = followsUpstream(config) && repo.upstream && (await readRef(repo.git, repo.upstream.ref));
     return withRepoDefaults({
       name: repo.name,
       path,
@@ -30,13 +39,17 @@ export async function planRepos(task: OpenTask, configs: RepoConfig[]): Promise<
       common_dir: repo.commonDir,
       git_dir: null,
       stage: 'planned',
+      branch,
+      made_branch: isOwn,
+      from: from?.[name] && start.commit,
+      upstream: isFollowed ? repo.upstream : undefined,
       integration_branch: repo.integrationBranch,
       integration: config.integration,
       setup: config.setup,
       validate: config.validate,
-      base: start.commit,
+      base,
       base_for: start.commit,
-      set_up_for: start.commit,
+      set_up_for: base,
       pinned_settings: {
         'core.fileMode': String(isOn(gitConfig, 'core.filemode', true)),
         'core.symlinks': String(isOn(gitConfig, 'core.symlinks', true)),
@@ -46,27 +59,8 @@ export async function planRepos(task: OpenTask, configs: RepoConfig[]): Promise<
     });
   });
   refuseSameRepoTwice([...task.record.repos, ...planned]);
+  for (const move of moves) await move();
   return planned;
-}
-
-/** Git keeps branches like files: `exec` or `exec/T-1/x` is as much in the way of `exec/T-1` as itself. */
-async function refuseTakenBranch(repo: InspectedRepo, branch: string): Promise<void> {
-  const { name, source, branches } = repo;
-  const wanted = branchRef(branch);
-  const taken = [...branches.keys()].find((ref) => `${ref}/`.startsWith(`${wanted}/`) || wanted.startsWith(`${ref}/`));
-  if (!taken) return;
-  const other = taken.slice(branchRef('').length);
-  const problem = other === branch ? 'already exists' : `is in the way of ${branch}`;
-  const shared = { ...repo, sourceGit: repo.git };
-  const checkout = (await withWorktreeList(shared, () => listCheckouts(shared))).find(({ ref }) => ref === taken);
-  const where = checkout ? `, and is checked out in ${checkout.path}` : '';
-  throw new RepoyokeError('refused', `${name}: the branch ${other} ${problem}${where}. Nothing was changed.`, {
-    reason: 'branch-exists',
-    hints: [
-      `Choose another task id, or rename the branch: git -C ${source} branch -m ${other} <name>`,
-      ...(checkout ? [] : ['If it is merged, repoyoke prune deletes it.']),
-    ],
-  });
 }
 
 function refuseTakenFolder(task: OpenTask, { name, commonDir }: InspectedRepo, path: string): void {

@@ -6,7 +6,7 @@ import { branchRef, holdsChangesOf, updateRefs, upstreamHoldsChangesOf } from '.
 import { forgetWorktree, listCheckouts, withWorktreeList } from '../../git/worktrees.ts';
 import { dropIdleRooms } from '../../room/pool.ts';
 import type { Runtime } from '../../runtime.ts';
-import type { TaskRecord } from '../../store/record.ts';
+import { BRANCH_PREFIX, leftBranchAt, type TaskRecord } from '../../store/record.ts';
 import { STATE_FOLDER } from '../../store/store.ts';
 import { emptyTrash } from '../../store/trash.ts';
 import { mapConcurrently } from '../../support/concurrency.ts';
@@ -14,15 +14,15 @@ import { isInside, listFolder, lstatIfPresent, readIfPresent, removeIfEmpty } fr
 import { showCommand } from '../../support/text.ts';
 import { changesStorage } from '../../task/changes.ts';
 import { dropRescue, listRescues, RESCUE_DAYS, rescueFolder } from '../../task/rescue.ts';
-import { inspectRepo, type InspectedRepo } from '../../worktree/source-repo.ts';
-import { BRANCH_PREFIX } from '../../worktree/worktree.ts';
+import { inspectRepos, type InspectedRepo } from '../../worktree/source-repo.ts';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
-/** An `exec/*` branch that no live task and no checkout uses. */
+/** An `exec/*` branch, or another that a task made and kept, which no live task and no checkout uses. */
 interface Orphan {
   repo: InspectedRepo;
   id: string;
+  branch: string;
   commit: string;
   merged: boolean;
   /** It holds only a finished task's plan and result. */
@@ -35,9 +35,10 @@ export async function prune(
 ): Promise<PruneReport> {
   const { config, store } = runtime;
   store.checkOwner(config.project.source);
-  const repos = await mapConcurrently([...config.repos, config.project], (repo) => inspectRepo(runtime, repo));
+  const repos = await inspectRepos(runtime, [...config.repos, config.project]);
+  const records = store.ids().flatMap((id) => store.peek(id) ?? []);
   const lostWorktrees = (await mapConcurrently(repos, (repo) => pruneLost(runtime, repo, lost && !dryRun))).flat();
-  const orphans = (await mapConcurrently(repos, (repo) => findOrphans(runtime, repo))).flat();
+  const orphans = (await mapConcurrently(repos, (repo) => findOrphans(runtime, repo, records))).flat();
   const stillWanted = new Set(orphans.filter(({ merged, onlyRecords }) => !merged && !onlyRecords).map(({ id }) => id));
   const spent = orphans.filter(({ id, merged, onlyRecords }) => merged || (onlyRecords && !stillWanted.has(id)));
   if (!dryRun)
@@ -48,10 +49,7 @@ export async function prune(
       ),
     );
 
-  const named = ({ repo, id }: Orphan): { repo: string; branch: string } => ({
-    repo: repo.name,
-    branch: BRANCH_PREFIX + id,
-  });
+  const named = ({ repo, branch }: Orphan): { repo: string; branch: string } => ({ repo: repo.name, branch });
   const report: PruneReport = {
     deleted: spent.map(named),
     unmerged: orphans.filter((orphan) => !spent.includes(orphan)).map(named),
@@ -96,14 +94,16 @@ async function pruneLost(
   return found;
 }
 
-async function findOrphans(runtime: Runtime, repo: InspectedRepo): Promise<Orphan[]> {
-  const prefix = branchRef(BRANCH_PREFIX);
+async function findOrphans(runtime: Runtime, repo: InspectedRepo, records: TaskRecord[]): Promise<Orphan[]> {
   const inUse = await withCheckedOutRefs(repo, async (refs) => refs.add(branchRef(repo.integrationBranch)));
-  const candidates = [...repo.branches].filter(([ref]) => ref.startsWith(prefix) && !inUse.has(ref));
+  const candidates = [...repo.branches].filter(([ref]) => !inUse.has(ref));
   const judged = await mapConcurrently(candidates, async ([ref, { commit }]): Promise<Orphan[]> => {
-    const id = ref.slice(prefix.length);
+    const name = ref.slice(branchRef('').length);
+    const maker = records.find((record) => leftBranchAt(record, repo.commonDir, name, commit));
+    if (!maker && !name.startsWith(BRANCH_PREFIX)) return [];
+    const id = maker?.id ?? name.slice(BRANCH_PREFIX.length);
     const record = finishedRecord(runtime, id);
-    if (record === 'live' || operationOnBranch(repo.commonDir, BRANCH_PREFIX + id)) return [];
+    if (record === 'live' || operationOnBranch(repo.commonDir, name)) return [];
     const known = record?.repos.find(({ common_dir }) => common_dir === repo.commonDir);
     const branch = known?.integration_branch ?? repo.integrationBranch;
     const target = repo.branches.get(branchRef(branch))?.commit ?? repo.tip;
@@ -113,7 +113,7 @@ async function findOrphans(runtime: Runtime, repo: InspectedRepo): Promise<Orpha
       changesStorage(runtime.store, id)
         .read()
         ?.every((change) => change.repo !== known?.name) === true;
-    return [{ repo, id, commit, merged, onlyRecords: known?.landed?.tip === commit && unchanged() }];
+    return [{ repo, id, branch: name, commit, merged, onlyRecords: known?.landed?.tip === commit && unchanged() }];
   });
   return judged.flat();
 }
@@ -121,7 +121,7 @@ async function findOrphans(runtime: Runtime, repo: InspectedRepo): Promise<Orpha
 async function deleteBranches(repo: InspectedRepo, orphans: Orphan[]): Promise<void> {
   if (orphans.length === 0) return;
   await withCheckedOutRefs(repo, (inUse) => {
-    const refs = orphans.map(({ id, commit }) => ({ ref: branchRef(BRANCH_PREFIX + id), commit }));
+    const refs = orphans.map(({ branch, commit }) => ({ ref: branchRef(branch), commit }));
     return updateRefs(
       repo.git,
       refs.filter(({ ref }) => !inUse.has(ref)).map(({ ref, commit }) => `delete ${ref} ${commit}`),

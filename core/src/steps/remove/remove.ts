@@ -111,7 +111,7 @@ async function unregister(task: OpenTask, { repo, tip, keepBranch }: Holdings): 
       task.mark('repoLanded', repo.record, { commit: tip, onto: tip, tip });
     else task.warn(`${repo.name}: ${repo.branch} is kept, but has not passed the checks.`);
   }
-  if (tip && !keepBranch) await deleteOwnBranch(repo, tip);
+  if (tip && !keepBranch && repo.record.made_branch) await deleteOwnBranch(repo, tip);
   await updateRefs(repo.sourceGit, [`delete ${landingPin(task.id)}`]);
 }
 

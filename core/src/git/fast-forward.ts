@@ -1,10 +1,10 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Git, TreeChange } from '../../contract/git.ts';
-import { nulTerminated } from '../../git/paths.ts';
-import { gitFailure } from '../../git/runner.ts';
-import { applyToIndex, diffTrees, SUBMODULE_MODE } from '../../git/trees.ts';
+import type { Git, TreeChange } from '../contract/git.ts';
+import { nulTerminated } from './paths.ts';
+import { gitFailure } from './runner.ts';
+import { applyToIndex, diffTrees, SUBMODULE_MODE } from './trees.ts';
 
 /** The only way in which repoyoke changes a checkout. The flags overrule the settings that would do anything else. */
 export async function fastForward(git: Git, branch: string, commit: string): Promise<void> {

@@ -1,0 +1,56 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Runtime } from '../runtime.ts';
+import { redact, secretsIn } from '../support/redact.ts';
+import type { OpenTask } from './open-task.ts';
+
+const LONGEST_SLUG = 40;
+const FRONT_MATTER = /^---\n.*?\n---\n/s;
+
+export function headingOf(prompt: string): string {
+  const line = /\S.*/.exec(prompt.replace(FRONT_MATTER, ''))?.[0] ?? '';
+  return line
+    .slice(0, 10_000)
+    .replace(/^#+\s+/, '')
+    .trim();
+}
+
+/** The first words of a text, as an id or a branch can hold them. Empty if it has none. */
+function slugOf(text: string): string {
+  const line = text.normalize().toLowerCase().replaceAll(/['’]/g, '');
+  const letters = Array.from(line.match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu)?.join('-') ?? '');
+  const start = letters.slice(0, LONGEST_SLUG + 1).join('');
+  return letters.length > LONGEST_SLUG ? start.replace(/-[^-]*$/, '') : start;
+}
+
+/** An id from the prompt that no task has had. */
+export function newTaskId({ store, env, config, pluginOptions }: Runtime, prompt: string): string {
+  const stem = slugOf(redact(headingOf(prompt), secretsIn([env, config.plugins, pluginOptions]))) || 'task';
+  const isTaken = (id: string): boolean => [store.stateFolder(id), join(store.base, id)].some(existsSync);
+  let id = stem;
+  for (let suffix = 2; isTaken(id); suffix++) id = `${stem}-${suffix}`;
+  return id;
+}
+
+/** A task with no prompt has no slug: the template does without it, or else has the id in its place. */
+export function branchFrom(template: string, task: OpenTask): string {
+  const slug = slugOf(task.portable(headingOf(task.prompt ?? '')));
+  const saysTask = /\{(task|item)\}/.test(template) && (slug === '' || task.id.startsWith(slug));
+  return fill(saysTask ? template.replace(/[-_/.]\{slug\}|\{slug\}[-_/.]?/, '') : template, task, {
+    slug: slug || task.id,
+  });
+}
+
+/** The template shapes the first line. One that has that shape already stays as it is. */
+export function messageFrom(template: string, task: OpenTask, message: string): string {
+  const [subject = '', ...body] = message.split('\n');
+  const [before = '', after = ''] = template.split('{subject}').map((part) => fill(part, task, {}));
+  if (template.includes('{subject}') && subject.startsWith(before) && message.trimEnd().endsWith(after.trimEnd()))
+    return message;
+  return [fill(template, task, { subject }), ...body].join('\n');
+}
+
+function fill(template: string, { id, record }: OpenTask, more: Record<string, string>): string {
+  const values: Record<string, string> = { task: id, item: (record.start.reference ?? id).split(':').at(-1)!, ...more };
+  return template.replaceAll(/\{(task|item|slug|subject)\}/g, (whole, name: string) => values[name] ?? whole);
+}
