@@ -3,6 +3,9 @@ import { writeFiles } from 'repoyoke/testing';
 import { expect } from 'vitest';
 import { testSituations } from './support.js';
 
+/** A Mac's disk refuses a name that is not UTF-8. */
+const ODD_NAME = process.platform === 'linux' ? { bytes: 'b\\377', shown: 'b\ufffd' } : { bytes: 'b', shown: 'b' };
+
 function link(ws, repo, links) {
   for (const [path, target] of Object.entries(links)) symlinkSync(target, ws.repo(repo, path));
   ws.git(repo, 'add', '.');
@@ -71,8 +74,8 @@ testSituations({
     message: /added by force/,
   },
   'names hold CJK, a newline, a star or a byte that is not UTF-8': {
-    agent: `mkdir -p .github/workflows; cd .github/workflows; echo a | tee 日本語.yml '*' 'two\nlines' > "$(printf 'b\\377')"`,
-    findings: ['日本語.yml', '*', 'two\nlines', 'b\ufffd'].map((name) => `.github/workflows/${name}`),
+    agent: `mkdir -p .github/workflows; cd .github/workflows; echo a | tee 日本語.yml '*' 'two\nlines' > "$(printf '${ODD_NAME.bytes}')"`,
+    findings: ['日本語.yml', '*', 'two\nlines', ODD_NAME.shown].map((name) => `.github/workflows/${name}`),
   },
   "the repo's own clean filter hides an edit": {
     files: { '.gitattributes': 'package.json filter=first-line\n' },

@@ -1,5 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import type { Git } from '../contract/git.ts';
 import { ifPresent, listFolder, lstatIfPresent, readIfPresent, realPath } from '../support/files.ts';
 
 // What git keeps in its own folders, where it has no command for it or starting one would cost more than the answer.
@@ -41,13 +42,19 @@ export function isOnBranch(gitDir: string, ref: string): boolean {
   return readPlainFile(join(gitDir, 'HEAD')) === `ref: ${ref}\n`;
 }
 
-/** Oldest first. Empty too where refs are kept in a reftable. */
-export function readReflog(gitDir: string, ref: string): { commit: string; message: string }[] {
-  const text = readPlainFile(join(gitDir, 'logs', ref)) ?? '';
-  return Array.from(text.matchAll(/^\w+ (\w+) [^\t\n]*\t?(.*)$/gm), ([, commit, message]) => ({
-    commit: commit!,
-    message: message!,
-  }));
+/** Oldest first. A worktree's reflog outlives its folder, so `git` may be bound to any checkout. */
+export async function readReflog(
+  git: Git,
+  gitDir: string,
+  ref: string,
+): Promise<{ commit: string; message: string }[]> {
+  if (!hasReftable(gitDir)) {
+    const lines = (readPlainFile(join(gitDir, 'logs', ref)) ?? '').matchAll(/^\w+ (\w+) [^\t\n]*\t?(.*)$/gm);
+    return Array.from(lines, ([, commit, message]) => ({ commit: commit!, message: message! }));
+  }
+  const args = ['log', '--walk-reflogs', '--ignore-missing', '--no-show-signature', '--format=%H %gs', ref, '--'];
+  const lines = (await git.attempt(args, { env: { GIT_DIR: gitDir } })).stdout.toString().matchAll(/^(\w+) (.*)$/gm);
+  return Array.from(lines, ([, commit, message]) => ({ commit: commit!, message: message! })).toReversed();
 }
 
 /** The folder that a linked worktree's git folder belongs to. */

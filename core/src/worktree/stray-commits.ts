@@ -8,7 +8,8 @@ export async function strayCommits(
   target: string | undefined,
 ): Promise<string[]> {
   if (!repo.isRegistered()) return [];
-  const input = [...new Set(await visitedCommits(repo))]
+  const visited = await readReflog(repo.sourceGit, repo.gitDir, 'HEAD');
+  const input = [...new Set(visited.map(({ commit }) => commit))]
     .filter((id) => id && id !== tip && id !== repo.base)
     .join('\n');
   if (!input) return [];
@@ -18,12 +19,4 @@ export async function strayCommits(
     { input },
   );
   return strays.split('\n').filter((id) => id && input.includes(id));
-}
-
-async function visitedCommits({ gitDir, sourceGit }: Worktree): Promise<string[]> {
-  const logged = readReflog(gitDir, 'HEAD');
-  if (logged.length > 0) return logged.map(({ commit }) => commit);
-  // The reflog outlives the folder, so it is read without one.
-  const args = ['rev-list', '--ignore-missing', '--walk-reflogs', 'HEAD', '--'];
-  return (await sourceGit.text(args, { env: { GIT_DIR: gitDir } })).split('\n');
 }

@@ -17,7 +17,7 @@ export function createGuard(context: PluginContext) {
     checkPointer(request);
     await Promise.all([checkHead(request), shared.check(request), checkNestedRepos(request)]);
     if (request.repo.isProject) warnAboutStrays(request.task);
-    if (request.afterRun) warnAboutStash(request);
+    if (request.afterRun) await warnAboutStash(request);
     await warnAboutCheckout(request);
   }
 
@@ -34,8 +34,7 @@ export function createGuard(context: PluginContext) {
       } else if (request.moment === 'after-setup') {
         await Promise.all([shared.endSetup(request), captureNested(request, context), captureIgnored(request)]);
       } else {
-        captureStash(request);
-        await Promise.all([captureHead(request), shared.capture(request)]);
+        await Promise.all([captureStash(request), captureHead(request), shared.capture(request)]);
       }
     },
 

@@ -25,7 +25,7 @@ export async function captureHead(request: RepoRequest): Promise<void> {
     ...(await repo.head()),
     operation: repo.operation(),
     mergeHead: readIfPresent(join(repo.gitDir, 'MERGE_HEAD')),
-    reflogLength: readReflog(repo.gitDir, 'HEAD').length,
+    reflogLength: (await readReflog(repo.sourceGit, repo.gitDir, 'HEAD')).length,
     index: statSignature(join(repo.gitDir, 'index')),
   });
 }
@@ -39,7 +39,7 @@ export async function checkHead(request: CheckRequest): Promise<void> {
 
   const head = await repo.head();
   const operation = repo.operation();
-  const made = commitsMade(repo, start);
+  const made = await commitsMade(repo, start);
   const escaped = await onIntegrationBranch(repo, made);
   const problems: string[] = [];
   if (head.ref !== start.ref) problems.push(`switched from ${nameOf(start)} to ${nameOf(head)}`);
@@ -75,7 +75,7 @@ export async function revertHead(request: RevertRequest): Promise<RevertOutcome>
   const head = await repo.head();
   const operation = repo.operation();
   const conflicts = await newConflicts(repo, start);
-  const escaped = await onIntegrationBranch(repo, commitsMade(repo, start));
+  const escaped = await onIntegrationBranch(repo, await commitsMade(repo, start));
   const remarks = escaped.map(
     (commit) =>
       `${repo.integrationBranch} still holds ${shortId(commit)}: take it off yourself, or accept the finding.`,
@@ -108,8 +108,8 @@ function nameOf({ ref, commit }: Head): string {
   return ref?.replace('refs/heads/', '') ?? `a detached HEAD at ${shortId(commit ?? '')}`;
 }
 
-function commitsMade(repo: TaskRepo, start: Baseline): string[] {
-  return readReflog(repo.gitDir, 'HEAD')
+async function commitsMade(repo: TaskRepo, start: Baseline): Promise<string[]> {
+  return (await readReflog(repo.sourceGit, repo.gitDir, 'HEAD'))
     .slice(start.reflogLength)
     .filter(({ message }) => MAKES_COMMIT.test(message) && !message.endsWith(': fast-forward'))
     .map(({ commit }) => commit);

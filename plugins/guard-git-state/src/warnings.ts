@@ -6,16 +6,17 @@ import { memory } from './memory.ts';
 
 const stashBefore = memory<string[]>('stash');
 
-export function captureStash(request: RepoRequest): void {
-  const commits = readReflog(request.repo.commonDir, 'refs/stash').map(({ commit }) => commit);
+export async function captureStash(request: RepoRequest): Promise<void> {
+  const { sourceGit, commonDir } = request.repo;
+  const commits = (await readReflog(sourceGit, commonDir, 'refs/stash')).map(({ commit }) => commit);
   if (commits.length > 0 || stashBefore(request).read()) stashBefore(request).write(commits);
 }
 
 /** All worktrees share one stash, so `git stash pop` in the task takes the user's entry. */
-export function warnAboutStash(request: RepoRequest): void {
+export async function warnAboutStash(request: RepoRequest): Promise<void> {
   const { task, repo } = request;
   const before = stashBefore(request).read() ?? [];
-  const entries = readReflog(repo.commonDir, 'refs/stash');
+  const entries = await readReflog(repo.sourceGit, repo.commonDir, 'refs/stash');
   for (const gone of before.filter((commit) => !entries.some((entry) => entry.commit === commit))) {
     task.warn(`A stash entry of ${repo.name} vanished during the run. To get it back: git stash store ${gone}`);
   }

@@ -29,6 +29,11 @@ export interface RemoveOptions {
   keepBranches?: boolean;
 }
 
+interface Verdict {
+  holdings: Holdings[];
+  discard: boolean;
+}
+
 /** Removes all worktrees or none. Repeating it finishes one that was cut short. */
 export async function removeTask(task: OpenTask, { force, keepBranches = true }: RemoveOptions): Promise<void> {
   const { record } = task;
@@ -36,22 +41,25 @@ export async function removeTask(task: OpenTask, { force, keepBranches = true }:
   const discarding = typeof record.removing === 'string' ? record.removing : undefined;
   for (const repo of task.repos) refuseForeignWorktree(repo);
   await reconcile(task);
-  const judge = async (): Promise<{ holdings: Holdings[]; discard: boolean }> => {
+  const judgeAfresh = async (): Promise<Verdict> => {
+    task.forget();
     const holdings = await assessTask(task, { keepBranches });
     const work = describeWork(holdings);
     if (work.length > 0 && !force && !discarding) refuse(task, work);
     return { holdings, discard: discarding !== undefined || work.length > 0 };
   };
 
-  let verdict = await judge();
+  // What this command has read already is enough to go on to the deciding look, but no ground to refuse or discard.
+  const glance = await assessTask(task, { keepBranches });
+  const looksClean = !discarding && describeWork(glance).length === 0;
+  let verdict = looksClean ? { holdings: glance, discard: false } : await judgeAfresh();
   for (const repo of task.repos) if (repo.isUsable()) await announce(task, repo, verdict.discard);
   const rescue = new Rescue(task, discarding);
   if (!verdict.discard) {
     task.mark('removalStarted');
     try {
       const inUse = moveOutOfReach(task);
-      task.forget();
-      verdict = await judge();
+      verdict = await judgeAfresh();
       if (!verdict.discard) await takeAllAway(task, rescue, verdict.holdings, inUse);
     } finally {
       bringBack(task);
