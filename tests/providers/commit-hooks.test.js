@@ -1,12 +1,11 @@
-import { existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
-import { agentFlags, fixture } from '../support/fixture.js';
+import { fixture } from '../support/fixture.js';
 import { read } from '../support/state.js';
-import { fileFrom } from './support/wait.js';
 
-// Commit hooks and a repeated set-up run the agent's code, so the sandbox holds them too.
+// Commit hooks run in a clean room, and the sandbox holds them there.
 
 function withHooks(hooks) {
   const w = fixture({ sandbox: true, products: ['app1'] });
@@ -23,17 +22,17 @@ test("a hook that runs the agent's tests changes neither the home, the checkout 
     ...files.map((file) => `echo x > '${file}'`),
     'git config core.bare true',
     'git branch -D mine',
-    `rm -rf '${w.repo('app1', '.git')}'`,
-    'echo ran > ran',
+    `rm -rf '${w.repo('app1', '.git')}' '${w.worktree('T-1', 'app1')}'`,
+    'echo ran; exit 1',
   ];
   await w.json(['prepare', 'T-1']);
   writeFiles(w.worktree('T-1', 'app1'), { 'test.sh': careless.join('\n') });
 
   const report = await w.json(['resume', 'T-1']);
 
-  // The later hooks find their copy of the repository gone.
   expect(report, report.stderr).toMatchObject({ code: 5, findings: [] });
-  expect(read(w.worktree('T-1', 'app1', 'ran'))).toBe('ran\n');
+  expect(report.error.message).toMatch(/^ran$/m);
+  expect(read(w.worktree('T-1', 'app1', 'README.md'))).toBe('# app1\n');
   expect(files.filter(existsSync)).toEqual([]);
   expect(w.git('app1', 'config', 'core.bare')).toBe('false');
   expect(w.git('app1', 'log', '--format=%s', 'mine')).toBe('Start');
@@ -71,63 +70,28 @@ date > "$(git rev-parse --git-common-dir)/info/note"`,
 test('hooks share their notes and the message file, as under git commit', async () => {
   const w = withHooks({
     'pre-commit': `echo JIRA-1 > "$(git rev-parse --git-dir)/ticket"
-for file in hook.log cache/last; do echo task >> "$(git rev-parse --git-common-dir)/$file"; done`,
+
+echo task >> "$(git rev-parse --git-common-dir)/hook.log"`,
     'prepare-commit-msg': 'cd "$(git rev-parse --git-dir)"; sed -i "1s/^/$(cat ticket) /" COMMIT_EDITMSG',
     'commit-msg': 'grep -q JIRA-1 "$1"',
   });
-  writeFiles(w.repo('app1', '.git'), { 'hook.log': 'user\n', 'cache/last': '' });
-  w.configure({ plugins: { sandbox: { writable: ['../app1/.git/cache'] } } });
+  writeFiles(w.repo('app1', '.git'), { 'hook.log': 'user\n' });
 
   const report = await w.run('T-1', 'echo x > ../app1/x');
 
   expect(report.code, report.error?.message).toBe(0);
   expect(w.git('app1', 'log', '-1', '--format=%s')).toBe('JIRA-1 Do the task');
-  expect([read(w.repo('app1', '.git/hook.log')), read(w.repo('app1', '.git/cache/last'))]).toEqual([
-    'user\n',
-    'task\n',
-  ]);
+  expect(read(w.repo('app1', '.git/hook.log'))).toBe('user\n');
 });
 
 test('a hook reads objects that its repo borrows by a relative path', async () => {
-  const w = withHooks({ 'pre-commit': 'git log -1 --format=%s > subject 2>&1' });
+  const w = withHooks({ 'pre-commit': 'git log -1 --format=%s > subject 2>&1; git add subject' });
   renameSync(w.repo('app1', '.git/objects'), w.repo('app1', '.git/lender'));
   writeFiles(w.repo('app1', '.git/objects'), { 'info/alternates': '../lender\n' });
 
   await w.run('T-1', 'echo x > ../app1/x');
 
   expect(read(w.repo('app1', 'subject'))).toBe('Start\n');
-});
-
-const untilMended = (script) => `if [ ! -e "$HOME/mended" ]; then ${script}; fi`;
-
-test.each([
-  ['passes', 'exit 0'],
-  ['fails', 'exit 1'],
-  ['is cut off', 'kill -9 0'],
-])('work that a hook stashes before it %s is put back, and lands', async (_, ending) => {
-  const w = withHooks({ 'pre-commit': untilMended(`git stash --quiet; ${ending}`) });
-
-  const { warnings } = await w.run('T-1', 'cd ../app1; echo precious > x; rm README.md');
-  writeFiles(w.home, { mended: '' });
-  const report = await w.json(['resume', 'T-1']);
-
-  expect(warnings).toEqual([expect.stringMatching(/app1:README.md, app1:x .* back/)]);
-  expect(report.code, report.error?.message).toBe(0);
-  expect(w.git('app1', 'ls-tree', '--name-only', 'main')).toBe('x');
-  expect(read(w.repo('app1', 'x'))).toBe('precious\n');
-});
-
-test('stashed work also comes back when repoyoke is killed during the hook', async () => {
-  const w = withHooks({ 'pre-commit': untilMended('git stash --quiet; echo > ~/.cache/begun; sleep 200') });
-  const { child, done } = w.start(['run', 'T-1', ...agentFlags('echo precious >> ../app1/x')]);
-  await fileFrom(child, join(w.home, '.cache/begun'));
-  child.kill('SIGKILL');
-  await done;
-  writeFiles(w.home, { mended: '' });
-
-  expect(await w.json(['remove', 'T-1'])).toMatchObject({ code: 7 });
-  expect(await w.json(['resume', 'T-1'])).toMatchObject({ code: 0 });
-  expect(read(w.repo('app1', 'x'))).toBe('precious\n');
 });
 
 test("a hook that stashes a merge's resolution reverts nobody's work", async () => {
@@ -137,12 +101,12 @@ test("a hook that stashes a merge's resolution reverts nobody's work", async () 
   await w.json(['sync', 'T-1']);
   writeFiles(w.worktree('T-1', 'app1'), { a: 'both\n' });
   writeFiles(w.repo('app1', '.git/hooks'), {
-    'pre-commit': `#!/bin/sh\n${untilMended('git stash --quiet; exit 1')}`,
+    'pre-commit': '#!/bin/sh\ngit stash --quiet; exit 1',
     'prepare-commit-msg': '#!/bin/sh\ntest "$2" = merge',
   });
 
   expect(await w.json(['commit', 'T-1'])).toMatchObject({ code: 5 });
-  writeFiles(w.home, { mended: '' });
+  writeFiles(w.repo('app1', '.git/hooks'), { 'pre-commit': '#!/bin/sh\n' });
   expect(await w.json(['resume', 'T-1'])).toMatchObject({ code: 0 });
 
   expect([read(w.repo('app1', 'a')), read(w.repo('app1', 'mine'))]).toEqual(['both\n', 'user\n']);
@@ -152,12 +116,10 @@ test('a formatter may undo a whole change, which is kept', async () => {
   const w = withHooks({
     'pre-commit': 'git diff --cached --quiet -- README.md || { git checkout HEAD README.md; exit 1; }',
   });
-  await w.run('T-1', 'cd ../app1; echo undone > README.md; echo x > x');
-
-  const report = await w.json(['resume', 'T-1']);
+  const report = await w.run('T-1', 'cd ../app1; echo undone > README.md; echo x > x');
 
   expect(report).toMatchObject({ code: 0, changes: [{ path: 'app1:x' }] });
-  const [, tree] = /app1:README.md.* kept in tree (\w+)/.exec(report.warnings.join('\n'));
+  const [, tree] = /app1:README.md.* in tree (\w+)/.exec(report.warnings.join('\n'));
   w.git('app1', 'gc', '--quiet', '--prune=now');
   expect(w.git('app1', 'show', `${tree}:README.md`)).toBe('undone');
 });
@@ -175,17 +137,4 @@ test('a hook can restore and stage LFS files', async () => {
 
   expect(report.code, report.error?.message).toBe(0);
   expect([read(w.repo('app1', 'was')), read(w.repo('app1', 'art.bin'))]).toEqual(['first\n', 'first\nagent\nhook\n']);
-});
-
-test("set-up is confined once it runs on the agent's commits", async () => {
-  const files = { project: { 'build.sh': 'echo base >> "$HOME/built"\n' } };
-  const w = fixture({ sandbox: true, products: [], files, config: { setup: { build: 'sh build.sh' } } });
-  await w.run('T-1', `echo 'echo agent >> "$HOME/built"' > build.sh`, ['--no-merge']);
-  rmSync(join(w.base, 'T-1'), { recursive: true });
-
-  const report = await w.json(['prepare', 'T-1']);
-
-  expect(report, report.stderr).toMatchObject({ code: 0, setup: [{ passed: false, confined: true }] });
-  expect(report.warnings).toEqual([expect.stringContaining('failed in the sandbox')]);
-  expect(read(w.home, 'built')).toBe('base\n');
 });

@@ -42,6 +42,7 @@ export async function makeGitFolder(
     mkdirSync(dirname(join(gitDir, name)), { recursive: true });
     writeFileSync(join(gitDir, name), text);
   }
+  for (const name of ['info', 'hooks']) mkdirSync(join(gitDir, name));
   for (const name of COPIED) copyMissing(join(repo.commonDir, name), gitDir, name);
   copyIndex(checkout.index, join(gitDir, 'index'));
   // Hooks that the tree does not have, such as those that an installer wrote, are the user's own.
