@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { coreCommands } from '../../core/src/cli/main.ts';
-import { GLOBAL_FLAGS, parse } from '../../core/src/cli/program.ts';
+import { globalFlagsWith, parse } from '../../core/src/cli/program.ts';
 import { hooksWithoutProject } from '../../core/src/plugins/host.ts';
 import { optionsSchemaOf } from '../../core/src/plugins/load.ts';
 import { builtins } from '../../plugins/preset/src/builtins.ts';
@@ -46,7 +46,11 @@ test('the command reference matches the definitions', async () => {
     `\`\`\`sh\n${example}\n\`\`\``,
     options && flagTable(options),
   ]);
-  await expectGenerated('docs/commands.md', ['## Flags of every command', flagTable(GLOBAL_FLAGS), ...sections]);
+  await expectGenerated('docs/commands.md', [
+    '## Flags of every command',
+    flagTable(globalFlagsWith(builtins)),
+    ...sections,
+  ]);
 });
 
 test('the config reference matches the schemas', async () => {
@@ -74,7 +78,7 @@ test("every command's help has an example, and every command line in the docs pa
   expect(lines.length).toBeGreaterThan(30);
   for (const line of lines) {
     const words = line.replace(/\s+(#|\||>|&&) .*/, '').match(/("[^"]*"|'[^']*'|\S)+/g);
-    expect(() => parse(words, commands, ''), line).not.toThrow();
+    expect(() => parse(words, commands, '', globalFlagsWith(builtins)), line).not.toThrow();
   }
 });
 

@@ -14,10 +14,10 @@ import { lookCommands } from './commands/look.ts';
 import { manyCommands } from './commands/many.ts';
 import { setUpCommands } from './commands/set-up.ts';
 import { workCommands } from './commands/work.ts';
-import { parse, readGlobalFlags, withoutExecSpelling, type GlobalFlags } from './program.ts';
+import { globalFlagsWith, parse, readGlobalFlags, withoutExecSpelling, type GlobalFlags } from './program.ts';
 import { Progress } from './progress.ts';
 import type { Product, Session } from './session.ts';
-import { err, suggestion, suggestWithConfig } from './style.ts';
+import { err, suggestion, suggestWith } from './style.ts';
 
 /** Of what `--json` prints. */
 const OUTPUT_VERSION = 1;
@@ -39,10 +39,10 @@ export async function main(argv: string[], product: Product): Promise<number> {
 }
 
 async function runAndPrint(argv: string[], product: Product): Promise<number> {
-  const { flags, words } = readGlobalFlags(argv[0] === '__complete' ? [] : argv);
+  const { flags, words } = readGlobalFlags(argv[0] === '__complete' ? [] : argv, product.builtins);
   const progress = new Progress();
   progress.verbose = flags.verbose === true;
-  suggestWithConfig(flags.config);
+  suggestWith(flags.locating ?? []);
   // What a plugin logs is no part of the result.
   console.log = console.info = console.debug = console.error;
   try {
@@ -103,7 +103,7 @@ async function dispatch(
   }
   let invocation: ReturnType<typeof parse>;
   try {
-    invocation = parse(argv, commands, product.version);
+    invocation = parse(argv, commands, product.version, globalFlagsWith(product.builtins));
   } catch (error) {
     // The command may be that of a plugin which failed to load.
     throw opened instanceof Error && opened.kind === 'config' && asRepoyokeError(error).reason === 'unknownCommand'

@@ -1,9 +1,12 @@
 import { Command, CommanderError, Option } from 'commander';
 import type { CommandDefinition, CommandInput, CommandOption } from '../contract/command.ts';
+import type { Plugin } from '../contract/plugin.ts';
 import { RepoyokeError } from '../errors.ts';
 
 export interface GlobalFlags {
   plugin?: string[];
+  /** The words that another command needs to find the same project. */
+  locating?: string[];
   config?: string;
   json?: boolean;
   verbose?: boolean;
@@ -25,14 +28,30 @@ export const GLOBAL_FLAGS: CommandOption[] = [
   { flags: '--verbose', description: 'show every git call, and stack traces' },
 ];
 
+export function globalFlagsWith(builtins: Plugin[]): CommandOption[] {
+  return [...GLOBAL_FLAGS, ...builtins.flatMap(({ flags = [] }) => flags)];
+}
+
+/** A built-in's own flag is short for `--plugin` with that option. */
+function withPluginOptions(given: GlobalFlags & Record<string, unknown>, builtins: Plugin[]): GlobalFlags {
+  const used = builtins
+    .flatMap(({ name, flags = [] }) => flags.map((flag) => ({ name, option: new Option(flag.flags) })))
+    .map(({ name, option }) => ({ name, flag: option.long!, key: option.attributeName() }))
+    .filter(({ key }) => given[key] !== undefined);
+  const specs = used.map(({ name, key }) => `${name}=${JSON.stringify({ [key]: given[key] })}`);
+  const words = used.flatMap(({ flag, key }) => (given[key] === true ? [flag] : [flag, String(given[key])]));
+  const locating = [...(given.config ? ['--config', given.config] : []), ...words];
+  return { ...given, plugin: [...specs, ...(given.plugin ?? [])], locating };
+}
+
 /** These decide which commands there are, so they are read first. What is wrong with them is reported later. */
-export function readGlobalFlags(argv: string[]): { flags: GlobalFlags; words: string[] } {
-  const reader = withOptions(new Command(), GLOBAL_FLAGS)
+export function readGlobalFlags(argv: string[], builtins: Plugin[]): { flags: GlobalFlags; words: string[] } {
+  const reader = withOptions(new Command(), globalFlagsWith(builtins))
     .exitOverride()
     .configureOutput({ writeErr() {} });
   try {
     const { operands } = reader.parseOptions(argv);
-    return { flags: reader.opts(), words: operands };
+    return { flags: withPluginOptions(reader.opts(), builtins), words: operands };
   } catch {
     return { flags: reader.opts(), words: [] };
   }
@@ -47,12 +66,17 @@ export function withoutExecSpelling(argv: string[], [first, second]: string[]): 
   return rest.filter((word) => word !== '--worktree' && word !== '--task').map((word) => word.replace(/^--task=/, ''));
 }
 
-export function parse(argv: string[], commands: CommandDefinition[], version: string): Invocation {
+export function parse(
+  argv: string[],
+  commands: CommandDefinition[],
+  version: string,
+  flags = GLOBAL_FLAGS,
+): Invocation {
   let text = '';
   let invocation: Invocation | undefined;
   let current = 'repoyoke';
   const collect = (more: string): void => void (text += more);
-  const program = withOptions(new Command('repoyoke'), GLOBAL_FLAGS)
+  const program = withOptions(new Command('repoyoke'), flags)
     .description('One task, several git repositories, any coding agent.')
     .version(version, '--version', 'print the version')
     .commandsGroup('More:')

@@ -25,15 +25,15 @@ export function paragraphs(...blocks: (string | false | null | undefined)[]): st
   return `${blocks.filter(Boolean).join('\n\n')}\n`;
 }
 
-let namedConfig: string | undefined;
+let locatingFlags: string[] = [];
 
-/** A suggested command would not find the project without the `--config` that this one was given. */
-export function suggestWithConfig(file: string | undefined): void {
-  namedConfig = file;
+/** A suggested command would not find the project without the flags, such as `--config`, that this one was given. */
+export function suggestWith(flags: string[]): void {
+  locatingFlags = flags;
 }
 
 export function suggestion(text: string): string {
-  return namedConfig ? text.replace(/^repoyoke(?= )/, () => showCommand(['repoyoke', '--config', namedConfig!])) : text;
+  return text.replace(/^repoyoke(?= )/, () => showCommand(['repoyoke', ...locatingFlags]));
 }
 
 export function nextLine(command: string | null): string | null {

@@ -11,6 +11,10 @@ import { readDataFile } from './read-data.ts';
 export interface FoundConfig {
   file: string;
   content: unknown;
+  /** Where its relative paths start, if not at the file's folder. */
+  folder?: string;
+  /** For a plugin's config: the `--plugin` flags that would find it again. */
+  flags?: string[];
 }
 
 const NAME = 'repoyoke';
@@ -47,7 +51,8 @@ export async function configsIn(folder: string): Promise<string[]> {
   const files = SEARCH_PLACES.map((place) => join(folder, place)).filter((file) => existsSync(file));
   const manifest = join(folder, 'package.json');
   // A package.json that does not mention us is not ours to object to.
-  const isOurs = readIfPresent(manifest)?.includes(`"${NAME}"`) && (await loadConfigFile(manifest)).content;
+  const isOurs =
+    readIfPresent(manifest)?.includes(`"${NAME}"`) && (await loadConfigFile(manifest, { runsScripts: false })).content;
   return files.filter((file) => file !== manifest || isOurs);
 }
 
@@ -75,12 +80,12 @@ export function searchedFrom(file: string): string | undefined {
   );
 }
 
-/** Reads JSON, YAML or JS by the file's ending. */
-export async function loadConfigFile(file: string): Promise<FoundConfig> {
+/** Reads JSON, YAML or JS by the file's ending. Unless it `runsScripts`, JS counts as empty. */
+export async function loadConfigFile(file: string, { runsScripts = true } = {}): Promise<FoundConfig> {
   // The explorer reads the whole file before any loader sees it.
   readUserFile(file, CONFIG_LIMIT_MB);
   const data: Loader = (path) => readDataFile(path, CONFIG_LIMIT_MB);
-  const script: Loader = async (path) => (await import(pathToFileURL(path).href)).default;
+  const script: Loader = async (path) => (runsScripts ? (await import(pathToFileURL(path).href)).default : null);
   // Not `cosmiconfig()`: it runs any `.config/config.js` in the working directory, which an agent may have written.
   const reader = new explorer.Explorer({
     moduleName: NAME,

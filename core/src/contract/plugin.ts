@@ -1,4 +1,5 @@
 import type { Environment } from './agent.ts';
+import type { CommandOption } from './command.ts';
 import type { Config, PluginOptions } from './config.ts';
 import type { Git } from './git.ts';
 import type { Hooks } from './hooks.ts';
@@ -16,7 +17,31 @@ export interface Plugin<Options = PluginOptions> {
   };
   /** A JSON Schema for its options. Without one it takes none. */
   optionsSchema?: Record<string, unknown>;
+  /** For a built-in: flags of every command, each of which sets its option of the same name. */
+  flags?: CommandOption[];
+  /**
+   * Gives the config of a project that keeps it in another form. It is asked before any plugin is applied, so only a
+   * built-in or one from `--plugin` can answer. The first answer counts.
+   */
+  findConfig?(request: ConfigRequest<Options>): Promise<ForeignConfig | undefined>;
   apply(hooks: Hooks, context: PluginContext<Options>): void | Promise<void>;
+}
+
+export interface ConfigRequest<Options = PluginOptions> {
+  /** The top of a checkout that has no config of repoyoke's, unless `file` is given. */
+  top: string;
+  /** The file that `--config` or a task names. Answer only if it is the one that you would give. */
+  file?: string;
+  options: Options;
+  env: Environment;
+}
+
+export interface ForeignConfig {
+  file: string;
+  /** As a config file would hold it. Its relative paths start at the top of the checkout. */
+  content: object;
+  /** Options with which the plugin would give this config again. A task remembers them. */
+  remember?: PluginOptions;
 }
 
 export interface PluginContext<Options = PluginOptions> {

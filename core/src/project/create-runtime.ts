@@ -1,15 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { existsSync } from 'node:fs';
-import { dirname, relative } from 'node:path';
-import type { FoundConfig } from '../config/find.ts';
-import {
-  enclosingTask,
-  inUserCheckout,
-  repositoryAround,
-  userPath,
-  workingFolder,
-  type EnclosingTask,
-} from '../config/locate.ts';
+import { enclosingTask, userPath, workingFolder } from '../config/locate.ts';
 import {
   checkConfig,
   checkResolvedRepos,
@@ -29,7 +19,6 @@ import { parsePluginFlag, type PluginRequest } from '../plugins/specs.ts';
 import { scrubEnvironment } from '../process/environment.ts';
 import type { Remembered, Runtime } from '../runtime.ts';
 import { Store } from '../store/store.ts';
-import { foldersUpFrom, isInside, realPath } from '../support/files.ts';
 import { isObject } from '../support/is-object.ts';
 
 export async function createRuntime(
@@ -42,21 +31,18 @@ export async function createRuntime(
   const cwd = workingFolder(options.cwd);
   const task = enclosingTask(cwd);
   const named = options.config ? userPath(options.config, cwd, env) : (earlier?.configFile ?? undefined);
-  const { top, found } = await findProject(cwd, task, named);
-  const folder = found ? dirname(found.file) : top;
-  const home = (found && (await import('../config/find.ts')).searchedFrom(found.file)) ?? top;
-  const subfolder = isInside(home, top) ? relative(top, home) : '';
-  const origin: ConfigOrigin = { top, file: found?.file ?? null, folder, subfolder, env };
+  const fromCaller = callerRequests([...(earlier?.flags ?? []), ...(options.plugins ?? [])], cwd);
+  const emit = (event: ProgressEvent): void => options.onProgress?.(event);
+  const search = { cwd, env, emit, plugins: () => loadPlugins(builtins, fromCaller, env) };
+  const { findProject } = await import('./find-project.ts');
+  const { origin, found } = await findProject(search, task, named);
+  const { top } = origin;
 
   const { input, problems } = await checkConfig(found);
-  const requests = [
-    ...configRequests(input, origin),
-    ...callerRequests([...(earlier?.flags ?? []), ...(options.plugins ?? [])], cwd),
-  ];
-  const plugins = await loadPlugins(builtins, requests, env);
+  const remembered = callerRequests(found?.flags ?? [], cwd);
+  const plugins = await loadPlugins(builtins, [...configRequests(input, origin), ...fromCaller, ...remembered], env);
   throwProblems([...problems, ...plugins.problems], CONFIG_HINTS);
 
-  const emit = (event: ProgressEvent): void => options.onProgress?.(event);
   const debug = (text: string): void => emit({ type: 'debug', text });
   const withRepos = (repos: ConfigInput['repos'] = []): Pick<Runtime, 'config' | 'store'> => {
     const config = resolveConfig(input, repos, origin);
@@ -104,31 +90,6 @@ function combined(first: CallOptions, second: CallOptions): CallOptions {
   // Each running command of a batch listens.
   setMaxListeners(0, signal);
   return { signal, onProgress: (event) => [first, second].forEach(({ onProgress }) => onProgress?.(event)) };
-}
-
-/** Inside a task, the config comes from the user's checkout: the agent can write the worktree's copy. */
-async function findProject(
-  cwd: string,
-  task: EnclosingTask | undefined,
-  named: string | undefined,
-): Promise<{ top: string; found: FoundConfig | undefined }> {
-  const { loadConfigFile, searchConfig } = await import('../config/find.ts');
-  if (named) {
-    const found = await loadConfigFile(realPath(inUserCheckout(named)));
-    // A config kept outside any repo applies to the project that the command is run in.
-    const inRepo = foldersUpFrom(dirname(found.file)).some((folder) => existsSync(`${folder}/.git`));
-    return {
-      top: inRepo ? repositoryAround(dirname(found.file)) : (task?.owner.project ?? repositoryAround(cwd)),
-      found,
-    };
-  }
-  if (task) {
-    const file = task.store.peek(task.id)?.config_file;
-    const top = task.owner.project;
-    return { top, found: file && existsSync(file) ? await loadConfigFile(file) : await searchConfig([top]) };
-  }
-  const top = repositoryAround(cwd);
-  return { top, found: await searchConfig(foldersUpFrom(cwd).filter((folder) => isInside(folder, top))) };
 }
 
 function configRequests({ plugins }: ConfigInput, origin: ConfigOrigin): PluginRequest[] {

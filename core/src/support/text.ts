@@ -4,6 +4,7 @@ import type { CommandSpec } from '../contract/config.ts';
 
 // Control characters but for tab and newline, and the marks that reorder text.
 const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+const FRONT_MATTER = /^---\n.*?\n---\n/s;
 
 /** Text that cannot steer a terminal. */
 export function printable(text: string): string {
@@ -22,7 +23,8 @@ export function cutShort(text: string, length: number): string {
 
 /** The first line that says something, without a Markdown heading's marks. */
 export function firstLine(text: string): string {
-  return cutShort(/\S.*/.exec(text)?.[0].replace(/^#+ +/, '').trimEnd() ?? '', 200);
+  const line = /\S.*/.exec(text.replace(FRONT_MATTER, ''))?.[0] ?? '';
+  return cutShort(line.replace(/^#+\s+/, '').trimEnd(), 200);
 }
 
 /** A command as a person could paste it. For display only: nothing runs this string. */

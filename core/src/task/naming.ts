@@ -2,17 +2,16 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Runtime } from '../runtime.ts';
 import { redact, secretsIn } from '../support/redact.ts';
+import { firstLine } from '../support/text.ts';
 import type { OpenTask } from './open-task.ts';
 
 const LONGEST_SLUG = 40;
-const FRONT_MATTER = /^---\n.*?\n---\n/s;
+/** Enough for front matter and a first line. Redacting a whole prompt could take long. */
+const START_OF_PROMPT = 20_000;
 
-export function headingOf(prompt: string): string {
-  const line = /\S.*/.exec(prompt.replace(FRONT_MATTER, ''))?.[0] ?? '';
-  return line
-    .slice(0, 10_000)
-    .replace(/^#+\s+/, '')
-    .trim();
+/** The prompt's first line, as it may be committed. */
+export function headingOf(task: OpenTask): string {
+  return firstLine(task.portable(task.prompt?.slice(0, START_OF_PROMPT) ?? ''));
 }
 
 /** The first words of a text, as an id or a branch can hold them. Empty if it has none. */
@@ -25,7 +24,8 @@ function slugOf(text: string): string {
 
 /** An id from the prompt that no task has had. */
 export function newTaskId({ store, env, config, pluginOptions }: Runtime, prompt: string): string {
-  const stem = slugOf(redact(headingOf(prompt), secretsIn([env, config.plugins, pluginOptions]))) || 'task';
+  const secrets = secretsIn([env, config.plugins, pluginOptions]);
+  const stem = slugOf(firstLine(redact(prompt.slice(0, START_OF_PROMPT), secrets))) || 'task';
   const isTaken = (id: string): boolean => [store.stateFolder(id), join(store.base, id)].some(existsSync);
   let id = stem;
   for (let suffix = 2; isTaken(id); suffix++) id = `${stem}-${suffix}`;
@@ -34,7 +34,7 @@ export function newTaskId({ store, env, config, pluginOptions }: Runtime, prompt
 
 /** A task with no prompt has no slug: the template does without it, or else has the id in its place. */
 export function branchFrom(template: string, task: OpenTask): string {
-  const slug = slugOf(task.portable(headingOf(task.prompt ?? '')));
+  const slug = slugOf(headingOf(task));
   const saysTask = /\{(task|item)\}/.test(template) && (slug === '' || task.id.startsWith(slug));
   return fill(saysTask ? template.replace(/[-_/.]\{slug\}|\{slug\}[-_/.]?/, '') : template, task, {
     slug: slug || task.id,

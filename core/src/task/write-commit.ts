@@ -18,7 +18,7 @@ export function taskMessage(task: OpenTask, repo: Worktree): string {
 /** From `-m`, else from the prompt's first line. */
 function sharedMessage(task: OpenTask): string {
   if (task.record.message) return task.record.message;
-  const subject = Array.from(task.portable(headingOf(task.prompt ?? '')));
+  const subject = Array.from(headingOf(task));
   if (subject.length === 0) return `Complete ${task.id}`;
   return subject.length > LONGEST_SUBJECT ? `${subject.slice(0, LONGEST_SUBJECT - 1).join('')}…` : subject.join('');
 }

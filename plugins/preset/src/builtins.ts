@@ -19,6 +19,7 @@ import sandbox from '@repoyoke/sandbox';
 import setup from '@repoyoke/setup';
 import spares from '@repoyoke/spares';
 import worktreeTools from '@repoyoke/worktree-tools';
+import specdojo from '@repoyoke/specdojo';
 
 /** In the order in which they are applied. Each is on unless the config sets it to false. */
 export const builtins = [
@@ -42,4 +43,5 @@ export const builtins = [
   background,
   notify,
   mcp,
+  specdojo,
 ] as Plugin[];

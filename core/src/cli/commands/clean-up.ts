@@ -1,5 +1,6 @@
-import type { CommandDefinition } from '../../contract/command.ts';
+import type { CommandDefinition, CommandInput, CommandOutput } from '../../contract/command.ts';
 import type { PruneReport } from '../../contract/project.ts';
+import { asRepoyokeError, isRepoyokeError, RepoyokeError } from '../../errors.ts';
 import { plural, printableLine } from '../../support/text.ts';
 import { operation, outcome, taskOf } from '../session.ts';
 import { paragraphs } from '../style.ts';
@@ -7,10 +8,10 @@ import { paragraphs } from '../style.ts';
 export const cleanUpCommands: CommandDefinition[] = [
   {
     ...operation('remove'),
-    arguments: ['<task>'],
+    arguments: ['<task...>'],
     options: [{ flags: '--force', description: 'discard its work, after saving it for restore' }],
     example: 'repoyoke remove T-1',
-    run: (input) => outcome(input.project.remove(taskOf(input), { force: input.options.force === true })),
+    run: removeEach,
   },
   {
     ...operation('release'),
@@ -42,6 +43,25 @@ export const cleanUpCommands: CommandDefinition[] = [
     },
   },
 ];
+
+/** A task that cannot go does not keep the others, but a mistyped id stops all. */
+async function removeEach({ project, args, options }: CommandInput): Promise<CommandOutput> {
+  const ids = [...new Set(args[0] as string[])];
+  const remove = (id: string): Promise<CommandOutput> => outcome(project.remove(id, { force: options.force === true }));
+  if (ids.length === 1) return remove(ids[0]!);
+  for (const id of ids) await project.status(id);
+  const outcomes: (CommandOutput | RepoyokeError)[] = [];
+  for (const id of ids) outcomes.push(await remove(id).catch(asRepoyokeError));
+  const tasks = outcomes.flatMap((ended) => (isRepoyokeError(ended) ? (ended.report ?? []) : ended.data));
+  const output = {
+    data: { tasks },
+    text: outcomes.map((ended) => (isRepoyokeError(ended) ? '' : ended.text)).join(''),
+  };
+  const errors = outcomes.filter(isRepoyokeError);
+  if (errors.length === 0) return output;
+  const hints = errors.flatMap((error) => error.hints);
+  throw new RepoyokeError(errors[0]!.kind, errors.map(({ message }) => message).join('\n'), { hints, output });
+}
 
 async function renderPrune(report: PruneReport, { dryRun, lost }: { dryRun: boolean; lost: boolean }): Promise<string> {
   const { table } = await import('../../support/table.ts');

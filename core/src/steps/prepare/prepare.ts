@@ -1,3 +1,4 @@
+import { noteProject } from '../../config/known-projects.ts';
 import { chooseProducts } from '../../config/resolve.ts';
 import type { RepoConfig } from '../../contract/config.ts';
 import { isRepoyokeError, RepoyokeError } from '../../errors.ts';
@@ -49,6 +50,7 @@ async function planTask(task: OpenTask): Promise<RepoRecord[]> {
     const plans = await planRepos(task, [...chooseProducts(config, task.record.products), config.project]);
     task.setRepos(plans);
     task.save();
+    for (const { commonDir } of task.products) noteProject(commonDir, config);
     return plans;
   } catch (error) {
     withdrawIfRefused(task, error);
