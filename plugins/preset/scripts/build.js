@@ -1,7 +1,7 @@
 // Bundles the command, the library and the kits into dist/. With --types it also writes their declarations.
-import { rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { rmSync } from 'node:fs';
 import { build } from 'esbuild';
+import { bundleCommand } from './command.js';
 import { writeDeclarations } from './declarations.js';
 import { DIST, ROOT } from './paths.js';
 import { precompiledValidators } from './validators.js';
@@ -28,7 +28,7 @@ const asModule = {
 
 rmSync(DIST, { recursive: true, force: true });
 const validators = await precompiledValidators(asModule);
-await Promise.all([bundleLibrary(), bundleCommand()]);
+await Promise.all([bundleLibrary(), bundleCommand(common, validators)]);
 if (process.argv.includes('--types')) writeDeclarations();
 
 async function bundleLibrary() {
@@ -39,27 +39,4 @@ async function bundleLibrary() {
     'provider-kit': 'plugins/provider-kit/src/index.ts',
   };
   await build({ ...asModule, plugins: [validators], entryPoints, outdir: DIST, splitting: true });
-}
-
-/** One function in ASCII, which bin.cjs compiles and calls. */
-async function bundleCommand() {
-  const { outputFiles } = await build({
-    ...common,
-    plugins: [validators],
-    entryPoints: ['plugins/preset/src/cli.ts'],
-    format: 'cjs',
-    write: false,
-    minifyWhitespace: true,
-    minifySyntax: true,
-    lineLimit: 200,
-    legalComments: 'eof',
-    banner: { js: '(function (require, __filename, importModule) { "use strict";' },
-    footer: { js: 'function bundleUrl() { return require("node:url").pathToFileURL(__filename).href; } })' },
-    define: { 'import.meta.url': 'BUNDLE_URL' },
-  });
-  const code = outputFiles[0].text
-    .replaceAll(/\bBUNDLE_URL\b/g, 'bundleUrl()')
-    .replaceAll(/(?<=await\s|=>\s?)import\(/g, 'importModule(')
-    .replaceAll(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
-  writeFileSync(join(DIST, 'cli.cjs'), code);
 }

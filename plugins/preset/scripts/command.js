@@ -1,0 +1,78 @@
+// The command is a few scripts that bin.cjs compiles and calls: cli.cjs, and one for each large library.
+import { writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { DIST, ROOT } from './paths.js';
+
+/**
+ * Code costs time at every start even if it never runs, so these are read only when they are first imported. Entries
+ * that share code share a script. Importers get only the named exports, also as the default one.
+ */
+const LARGE_LIBRARIES = {
+  ajv: ['ajv'],
+  execa: ['execa'],
+  mcp: ['@modelcontextprotocol/server', '@modelcontextprotocol/server/stdio'],
+  proxy: ['proxy-chain'],
+  'simple-git': ['simple-git'],
+  yaml: ['js-yaml'],
+};
+
+/**
+ * @param {import('esbuild').BuildOptions} options
+ * @param {import('esbuild').Plugin} validators
+ */
+export async function bundleCommand(options, validators) {
+  const entryPoints = ['plugins/preset/src/cli.ts'];
+  const libraries = Object.entries(LARGE_LIBRARIES).map(([name, entries]) => {
+    const contents = entries.map((entry) => `export * as '${entry}' from '${entry}';`).join('\n');
+    return bundleScript(`library-${name}`, { ...options, stdin: { contents, resolveDir: ROOT } });
+  });
+  await Promise.all([
+    bundleScript('cli', { ...options, entryPoints, plugins: [validators, leaveOutLargeLibraries] }),
+    ...libraries,
+  ]);
+}
+
+/** @type {import('esbuild').Plugin} */
+const leaveOutLargeLibraries = {
+  name: 'large-libraries',
+  setup(bundler) {
+    /** @type {(entry: string, folder: string) => string} */
+    const fileOf = (entry, folder) => createRequire(join(folder, 'index.js')).resolve(entry);
+    for (const [name, entries] of Object.entries(LARGE_LIBRARIES)) {
+      // An importer that has another version of the package keeps it.
+      bundler.onResolve({ filter: new RegExp(`^(${entries.join('|')})$`) }, ({ path, resolveDir }) =>
+        fileOf(path, resolveDir) === fileOf(path, ROOT) ? { path, namespace: name } : undefined,
+      );
+      bundler.onLoad({ filter: /./, namespace: name }, ({ path }) => ({
+        contents: `module.exports = loadScript('library-${name}')['${path}'];`,
+      }));
+    }
+  },
+};
+
+/**
+ * One function in ASCII.
+ * @param {string} name
+ * @param {import('esbuild').BuildOptions} options
+ */
+async function bundleScript(name, options) {
+  const { outputFiles } = await build({
+    ...options,
+    format: 'cjs',
+    write: false,
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
+    legalComments: 'eof',
+    banner: { js: '(function (module, require, __filename, importModule, loadScript) { "use strict";' },
+    footer: { js: 'function bundleUrl() { return require("node:url").pathToFileURL(__filename).href; } })' },
+    define: { 'import.meta.url': 'BUNDLE_URL' },
+  });
+  const code = outputFiles[0].text
+    .replaceAll(/\bBUNDLE_URL\b/g, 'bundleUrl()')
+    .replaceAll(/(?<=await\s|=>\s?)import\(/g, 'importModule(')
+    .replaceAll(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  writeFileSync(join(DIST, `${name}.cjs`), code);
+}
