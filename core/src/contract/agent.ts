@@ -13,6 +13,8 @@ export interface Command {
   isolated?: boolean;
   /** In the answer to a `probe`: what a command is granted, also where the rules cannot be enforced. */
   rules?: SandboxRules;
+  /** Is given each line of the command's output, in which a refusal may show. */
+  hear?(line: string): void;
   /** Called once the command has ended. Resolves with hints on what was refused to it, which are shown if it failed. */
   close?(): Promise<string[]>;
 }

@@ -87,10 +87,6 @@ export function runAsStep(
   });
 }
 
-const CONFINED_HINT =
-  'It ran in a sandbox, where only the worktrees and tool caches can be written, and your .git cannot. ' +
-  'docs/providers.md, in the repoyoke package, says how to allow more.';
-
 function describeFailure(what: string, run: ValidationRun): string {
   const { repo, command, exit_code: code, output, linked, fails_on_base: failsOnBase } = run;
   const lines = [
@@ -109,11 +105,9 @@ export function commandFailure(
   ways: string[] = [],
 ): RepoyokeError {
   const what = { setup: 'Set-up', validation: 'A validation', hook: 'A commit hook', message: 'A commit hook' }[reason];
-  const hitWall = runs.some(({ confined, output }) => confined && /read-only file system|EROFS/i.test(output));
   return new RepoyokeError('command', runs.map((run) => describeFailure(what, run)).join('\n\n'), {
     reason,
     hints: [
-      ...(hitWall ? [CONFINED_HINT] : []),
       ...new Set(runs.flatMap(({ hints = [] }) => hints)),
       `The whole output is in ${runs[0]?.log}. The worktrees are kept.`,
       `repoyoke resume ${task.id}${reason === 'message' ? ' -m <message>' : ''}`,

@@ -57,6 +57,10 @@ export async function runInTask(task: OpenTask, purpose: Purpose, job: Job): Pro
       timeoutMs: baseCode ? undefined : (record.timeout_ms ?? undefined),
       abort: room?.abort ?? task.runtime.abort,
       rewrite: room?.asInTask,
+      onLine(line, stream) {
+        command.hear?.(line);
+        job.onLine(line, stream);
+      },
       onTrace(trace) {
         marker = trace.marker;
         record.processes = [...record.processes.filter((other) => other.marker !== marker), trace];

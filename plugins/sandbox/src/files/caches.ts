@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs';
-import { isAbsolute, join } from 'node:path';
+import { delimiter, isAbsolute, join, relative } from 'node:path';
 import type { Environment } from '@repoyoke/core';
 import { homeFolder, xdgFolder } from '@repoyoke/provider-kit';
-import { entriesOf } from './view.ts';
+import { entriesOf, liesIn, statOf } from './view.ts';
 import type { View } from './view.ts';
 
 interface Cache {
@@ -21,6 +21,22 @@ export interface CacheToKeep {
   path: string;
   keepIn: string;
 }
+
+/** The user's cache folder. Of what it holds, only the caches that are named here are seen. */
+const GENERAL = 'general';
+
+/** Caches that are of no use without a program. */
+const NEEDS: Record<string, string> = {
+  bun: 'bun',
+  'cargo-registry': 'cargo',
+  'cargo-git': 'cargo',
+  'go-modules': 'go',
+  nuget: 'dotnet',
+  gradle: 'java',
+  'gradle-wrapper': 'java',
+  maven: 'java',
+  'maven-wrapper': 'java',
+};
 
 export function pnpmStore(env: Environment): string {
   const named = env.pnpm_config_store_dir || env.npm_config_store_dir;
@@ -58,11 +74,18 @@ export function cachesOf(env: Environment): Cache[] {
     puppeteer: env.PUPPETEER_CACHE_DIR || cache('puppeteer'),
     cypress: env.CYPRESS_CACHE_FOLDER || cache('Cypress'),
   };
+  const general = cache('');
+  const entryOf = (holds: Cache['holds'], [name, path]: [string, string]): Cache => {
+    const isInGeneral = liesIn(path, [general]);
+    return { name: isInGeneral ? join(GENERAL, relative(general, path)) : name, path, holds };
+  };
+  const isOnPath = (program: string): boolean =>
+    (env.PATH ?? '').split(delimiter).some((folder) => statOf(join(folder, program)));
   return [
-    { name: 'other', path: cache(''), holds: 'anything' } as const,
-    ...Object.entries(packages).map(([name, path]) => ({ name, path, holds: 'packages' }) as const),
-    ...Object.entries(programs).map(([name, path]) => ({ name, path, holds: 'programs' }) as const),
-  ].filter(({ path }) => isAbsolute(path));
+    entryOf('anything', [GENERAL, general]),
+    ...Object.entries(packages).map((entry) => entryOf('packages', entry)),
+    ...Object.entries(programs).map((entry) => entryOf('programs', entry)),
+  ].filter(({ name, path }) => isAbsolute(path) && (!NEEDS[name] || statOf(path) || isOnPath(NEEDS[name])));
 }
 
 const holdsSomething = (folder: string): boolean => entriesOf(folder).length > 0;
@@ -75,10 +98,12 @@ export function mountCaches(view: View, env: Environment, [own, ...below]: Shelv
     // What the user has granted stays the user's own.
     if (!path || view.entries.has(path) || view.isWritable(path)) continue;
     const keepIn = join(own, name);
-    mkdirSync(keepIn, { recursive: true });
     const warm = [...below.map((shelf) => join(shelf, name)), ...(holds === 'anything' ? [] : [path])].filter(
       holdsSomething,
     );
+    // Each mount takes time, and the folder around this one may do as well.
+    if (name.startsWith(`${GENERAL}/`) && !holdsSomething(path) && (canLayer || warm.length === 0)) continue;
+    mkdirSync(keepIn, { recursive: true });
     if (warm.length > 0 && canLayer) {
       view.entries.set(path, { kind: 'layers', from: [keepIn, ...warm] });
       toKeep.push({ path, keepIn });

@@ -2,11 +2,14 @@ import { copyFileSync, mkdirSync, readlinkSync, symlinkSync, utimesSync, writeFi
 import { join, relative, resolve } from 'node:path';
 import type { TaskRepo } from '@repoyoke/core';
 import { ifPresent, listFolder, readIfPresent } from '@repoyoke/core/helpers';
-import { statOf } from './view.ts';
+import type { SettingsFile } from './package-settings.ts';
+import { entriesOf, statOf } from './view.ts';
 import type { View } from './view.ts';
 
 /** Loose refs come before packed ones, so that none is missed while git packs them. */
 const COPIED = ['HEAD', 'refs', 'packed-refs', 'reftable', 'shallow', 'info', 'hooks'];
+
+const NOT_COPIED = ['modules', 'logs', 'config.worktree', 'FETCH_HEAD'];
 
 /** Without these a filter could not turn the worktree's files into what git stores. */
 const FILTER_DATA = ['git-crypt', 'crypt'];
@@ -30,7 +33,7 @@ export function standInForGit(view: View, { commonDir, gitDir }: TaskRepo, copy:
   };
 
   for (const folder of [own, 'objects/info']) mkdirSync(join(copy, folder), { recursive: true });
-  const ownFiles = listFolder(gitDir).filter((name) => !['modules', 'logs', 'config.worktree'].includes(name));
+  const ownFiles = listFolder(gitDir).filter((name) => !NOT_COPIED.includes(name));
   for (const path of [...COPIED, ...ownFiles.map((name) => join(own, name))])
     copyLive(view.resolve(real(path)) ?? '', join(copy, path));
   writeFileSync(join(copy, 'config'), config);
@@ -40,7 +43,22 @@ export function standInForGit(view: View, { commonDir, gitDir }: TaskRepo, copy:
   view.entries.set(commonDir, { kind: 'write', from: copy });
   for (const path of ['refs', 'reftable', join(own, 'HEAD'), join(own, 'reftable')]) freeze(path);
   for (const path of ['objects', 'lfs/objects']) borrow(path, join(BORROWED, path));
-  for (const path of [...FILTER_DATA, join(own, 'modules')]) borrow(path);
+  for (const path of FILTER_DATA) borrow(path);
+}
+
+/** Submodules outlast the command that checks them out, so theirs are the real git folders. Gives their config files. */
+export function showSubmodules(view: View, { path, gitDir }: TaskRepo, mayWrite: boolean): SettingsFile[] {
+  const modules = join(gitDir, 'modules');
+  if (statOf(join(path, '.gitmodules'))) mkdirSync(modules, { recursive: true });
+  if (statOf(modules)) view.entries.set(modules, { kind: mayWrite ? 'write' : 'read' });
+  return configsBelow(modules);
+}
+
+function configsBelow(folder: string): SettingsFile[] {
+  const path = join(folder, 'config');
+  if (statOf(path)?.isFile())
+    return [{ path, text: readIfPresent(path) ?? '' }, ...configsBelow(join(folder, 'modules'))];
+  return entriesOf(folder).flatMap((entry) => (entry.isDirectory() ? configsBelow(join(folder, entry.name)) : []));
 }
 
 /** A clean room's checkouts have git folders of their own, and only borrow from the repo's. */

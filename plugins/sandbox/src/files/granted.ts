@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Command, ConfineRequest } from '@repoyoke/core';
 import { realPath } from '@repoyoke/core/helpers';
 import type { Context, Grants } from '../grants.ts';
+import { agentSettingsIn } from './agent-settings.ts';
 import { namedFiles } from './named.ts';
 import { pathsNamedIn } from './package-settings.ts';
 import { Toolchains } from './toolchains.ts';
@@ -20,25 +21,16 @@ const SYSTEM = [
   ],
 ].flat();
 
-/** Root could read these. To anyone else, ssh refuses its own settings, whose owner has no name in the sandbox. */
-const SYSTEM_SECRETS = [
+const ROOTS_SECRETS = [
   'shadow',
   'shadow-',
   'gshadow',
   'gshadow-',
-  'ssh',
   'ssl/private',
   'pki/tls/private',
   'apt/auth.conf',
   'apt/auth.conf.d',
 ];
-
-/** In an agent's state folder these decide what its next run does, and that run may have no sandbox. */
-export const AGENT_SETTINGS = [
-  ['settings.json', 'settings.local.json', 'config.toml', 'hooks.json', 'mcp-config.json', 'mcp_config.json'],
-  ['agents', 'commands', 'hooks', 'plugins', 'rules', 'skills'],
-  ['AGENTS.md', 'CLAUDE.md', 'GEMINI.md'],
-].flat();
 
 const LOOKS_LIKE_FILE =
   /^\/(dev|run|var\/run)\/|[^/]\.(jsonc?|jsonl|toml|ya?ml|ini|lock|log|txt|db|sqlite3?|sock(et)?)$/;
@@ -54,7 +46,9 @@ export function grantedFiles(command: Command, request: ConfineRequest, grants: 
   for (const folder of [base, ...grants.writable, ...grants.stateFolders]) view.distrust(folder);
 
   for (const path of SYSTEM) view.show(path);
-  for (const name of SYSTEM_SECRETS) view.hide(join('/etc', name));
+  // Where its own settings have an owner with no name in the sandbox, ssh refuses to start.
+  view.hide('/etc/ssh');
+  for (const name of process.getuid?.() === 0 ? ROOTS_SECRETS : []) view.hide(join('/etc', name));
   for (const path of [...temp, env.HOME || home]) view.set(path, { kind: 'private' });
   for (const path of closed) view.set(path, { kind: 'hidden' });
 
@@ -68,7 +62,7 @@ export function grantedFiles(command: Command, request: ConfineRequest, grants: 
 
   for (const path of grants.readable) view.show(path);
   for (const path of [...grants.writable, ...grants.stateFolders]) grantWriting(view, path);
-  for (const folder of grants.stateFolders) for (const name of AGENT_SETTINGS) protect(view, join(folder, name));
+  for (const path of agentSettingsIn(grants.stateFolders)) protect(view, path);
 
   // A grant may hold the user's checkouts. It opens them to be read, and never their git folders or other tasks.
   const wide = [...grants.readable, ...grants.writable].flatMap((path) => view.resolve(path) ?? []);

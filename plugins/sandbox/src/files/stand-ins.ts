@@ -1,12 +1,13 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import type { ConfineRequest, Environment } from '@repoyoke/core';
-import { settingOf, userPath } from '@repoyoke/core/helpers';
+import { readIfPresent, settingOf, userPath } from '@repoyoke/core/helpers';
 import { homeFolder, xdgFolder } from '@repoyoke/provider-kit';
 import type { Grants } from '../grants.ts';
+import { withLazyFetch } from '../network/lazy-fetch.ts';
 import { pnpmStore } from './caches.ts';
 import { configWithoutLogins } from './git-config.ts';
-import { showBorrowed, standInForGit } from './git-folder.ts';
+import { showBorrowed, showSubmodules, standInForGit } from './git-folder.ts';
 import { userLogins, withoutProxies, withoutTokens } from './package-settings.ts';
 import type { SettingsFile } from './package-settings.ts';
 import { statOf } from './view.ts';
@@ -27,6 +28,7 @@ export async function addStandIns(
 
   let count = 0;
   function place({ path, text }: SettingsFile): void {
+    if (view.shows(path) && text === readIfPresent(path)) return;
     // In the command's own home it is a plain file, also where the user's is a link.
     const isAtHome = path.startsWith(`${homeFolder(env)}/`);
     const plain = isAtHome ? join(grants.home, relative(homeFolder(env), path)) : undefined;
@@ -49,7 +51,16 @@ export async function addStandIns(
   for (const [at, repo] of task.repos.entries()) {
     const config = configs[at]!;
     if (site.isRoom) showBorrowed(view, repo);
-    else standInForGit(view, repo, join(folder, `git-${at}`), configWithoutLogins(task, config, 'local', 'worktree'));
+    else {
+      standInForGit(
+        view,
+        repo,
+        join(folder, `git-${at}`),
+        configWithoutLogins(task, withLazyFetch(config, at), 'local', 'worktree'),
+      );
+      for (const file of showSubmodules(view, repo, request.baseCode))
+        place({ ...file, text: withoutTokens(task, file) });
+    }
     for (const key of ['core.excludesfile', 'core.attributesfile']) {
       const file = settingOf(config, key);
       if (file) view.show(userPath(file, repo.path, env));

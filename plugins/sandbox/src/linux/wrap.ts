@@ -1,8 +1,11 @@
-import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Command, ConfineRequest, Task } from '@repoyoke/core';
 
+import { realPath } from '@repoyoke/core/helpers';
 import { ISOLATION_ARGS } from '@repoyoke/provider-kit';
+import { watchForNewSettings } from '../files/agent-settings.ts';
 import { mountCaches } from '../files/caches.ts';
 import { grantedFiles } from '../files/granted.ts';
 import { namedTempFolders, showTracked } from '../files/named.ts';
@@ -10,7 +13,7 @@ import { shelvesFor } from '../files/shelves.ts';
 import { addStandIns } from '../files/stand-ins.ts';
 import { grantsFor } from '../grants.ts';
 import type { Context } from '../grants.ts';
-import { refusalHints } from '../hints.ts';
+import { Refusals } from '../hints.ts';
 import { openNetwork } from '../network/open.ts';
 import { mountArgs } from './mounts.ts';
 import { relayScript, relayVariables } from './relay.ts';
@@ -37,11 +40,15 @@ export async function wrap(
   const isOnUsersPath = purpose === 'agent' && !given.command.includes('/') && !given.env.PATH;
   const command = { ...given, command: (isOnUsersPath && (await context.which(given.command))) || given.command };
   const view = grantedFiles(command, request, grants, context);
-  for (const path of namedTempFolders(command, dirname(scratchOf(task)))) view.show(path);
+  const temporary = namedTempFolders(command, dirname(scratchOf(task)));
+  for (const path of temporary) view.show(path);
   const { REPOYOKE_CONFIG_FOLDER: scripts } = command.env;
-  if (scripts) await showTracked(view, scripts, context.git(scripts));
+
   const folder = mkdtempSync(join(scratchOf(task), 'run-'));
-  const standIns = await addStandIns(view, request, grants, folder);
+  const [standIns] = await Promise.all([
+    addStandIns(view, request, grants, folder),
+    scripts && showTracked(view, scripts, context.git(scripts)),
+  ]);
   const kept = mountCaches(view, grants.env, shelvesFor(request, context), bubblewrap.canLayer);
 
   const gateway = join(folder, 'gateway');
@@ -53,7 +60,10 @@ export async function wrap(
     return { path, keepIn: join(folder, `cache-${at}`) };
   });
   const mounts = mountArgs(view);
-  const network = openNetwork(gateway, request, grants, context);
+  const refusals = new Refusals();
+  const network = openNetwork(gateway, request, grants, context, refusals.hosts);
+  const lasting = grants.stateFolders.filter((path) => !temporary.some((temp) => path.startsWith(temp)));
+  const setNewSettingsAside = watchForNewSettings(task, lasting);
   writeFileSync(script, relayScript({ gateway, ports: network.ports, caches }));
 
   const changes = { ...grants.changes, ...standIns, ...network.env, TMPDIR: '/tmp' };
@@ -77,14 +87,14 @@ export async function wrap(
     env: { ...changes, ...relayVariables({ ...task.env, ...changes }) },
     confined: true,
     isolated: true,
+    hear: (line) => refusals.hear(line),
     async close() {
       network.close();
-      try {
-        rmSync(folder, { recursive: true, force: true });
-      } catch {
-        // It goes with the task's other temporary folders, which says so if it cannot.
-      }
-      return [...((await given.close?.()) ?? []), ...refusalHints(network.refused, grants.withheld)];
+      setNewSettingsAside();
+      // Nothing waits for this. What it leaves goes with the task's other temporary folders.
+      rm(folder, { recursive: true, force: true }).catch(() => {});
+      const ours = [realPath(context.config.worktree_base), ...task.repos.map(({ commonDir }) => commonDir)];
+      return [...((await given.close?.()) ?? []), ...refusals.hints(command.args, grants, view, ours)];
     },
   };
 }

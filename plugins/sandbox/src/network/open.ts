@@ -6,6 +6,7 @@ import type { Service } from './gateway.ts';
 import { covers, destinationOf } from './hosts.ts';
 import type { Destination } from './hosts.ts';
 import { registryOf } from './registries.ts';
+import { LAZY_FETCH_PORT, serveObjects } from './lazy-fetch.ts';
 import { Entrance } from './visitors.ts';
 
 /** Inside the sandbox, just below the ports that tasks get. */
@@ -15,14 +16,19 @@ export interface Network {
   /** The ports inside the sandbox that lead to the gateway. */
   ports: number[];
   env: Environment;
-  refused: Destination[];
   close(): void;
 }
 
-/** Opens, as sockets in `folder`, every way into and out of one command's network. */
-export function openNetwork(folder: string, { task }: ConfineRequest, grants: Grants, context: Context): Network {
+/** Opens, as sockets in `folder`, every way into and out of one command's network. The proxy adds to `refused`. */
+export function openNetwork(
+  folder: string,
+  { task }: ConfineRequest,
+  grants: Grants,
+  context: Context,
+  refused: Destination[],
+): Network {
   const gateway = new Gateway(folder);
-  const refused: Destination[] = [];
+
   const isAmong = (hosts: string[], to: Destination): boolean => hosts.some((host) => covers(destinationOf(host), to));
   let proxy: Promise<Service> | undefined;
   const loadProxy = async (): Promise<Service> =>
@@ -37,15 +43,14 @@ export function openNetwork(folder: string, { task }: ConfineRequest, grants: Gr
     });
   gateway.serve(PROXY_PORT, async (socket: Socket) => (await (proxy ??= loadProxy()))(socket));
 
-  const ports = grants.ports.filter((port) => port !== PROXY_PORT);
-  for (const port of ports) gateway.serve(port, forwardTo(port));
+  gateway.serve(LAZY_FETCH_PORT, serveObjects(task));
+  for (const port of grants.ports) gateway.serve(port, forwardTo(port));
   const first = Number(task.env.REPOYOKE_PORT);
   const entrance = first ? new Entrance(first) : undefined;
   if (entrance) gateway.serve('visitors', (line) => entrance.addLine(line));
   return {
-    ports: [PROXY_PORT, ...ports],
+    ports: [PROXY_PORT, LAZY_FETCH_PORT, ...grants.ports],
     env: proxyVariables(PROXY_PORT, grants.env),
-    refused,
     close() {
       entrance?.close();
       gateway.close();
