@@ -3,6 +3,7 @@
 export { err, nextLine, out, paintState, paragraphs } from './cli/style.ts';
 export { readDataFile } from './config/read-data.ts';
 export { configFolder, userPath } from './config/locate.ts';
+export { blobSizes, readBlobs } from './git/blobs.ts';
 export { gitFolderOf, readReflog } from './git/git-folders.ts';
 export { ignoredAmong } from './git/ignore.ts';
 export { DISPOSABLE_FOLDERS } from './git/inventory.ts';
@@ -20,6 +21,10 @@ export { readIfPresent, realPath, statSignature, writePrivateFile } from './supp
 export { isObject } from './support/is-object.ts';
 export { parseJson } from './support/json.ts';
 export { hideUrlCredentials } from './support/redact.ts';
+export { isSecretName, looksRandom, piecesOf, secretsInFile } from './support/known-secrets.ts';
+export { mapStrings, redact } from './support/redact.ts';
+export { foldRenames, shownPath, type ShownChange } from './support/renames.ts';
+export { findShapes } from './support/secret-shapes.ts';
 export { table } from './support/table.ts';
 export {
   cutShort,

@@ -8,6 +8,8 @@ import { projectOf } from '../project/open-project.ts';
 import type { Runtime } from '../runtime.ts';
 import { emptyTrash } from '../store/trash.ts';
 import { errorCode } from '../support/files.ts';
+import { secretsIn } from '../support/known-secrets.ts';
+import { redact } from '../support/redact.ts';
 import { printable } from '../support/text.ts';
 import { cleanUpCommands } from './commands/clean-up.ts';
 import { lookCommands } from './commands/look.ts';
@@ -53,12 +55,18 @@ async function runAndPrint(argv: string[], product: Product): Promise<number> {
     return 0;
   } catch (thrown) {
     const error = asRepoyokeError(thrown);
-    error.hints.splice(0, Infinity, ...error.hints.map(suggestion));
+    error.message = hide(error.message);
+    error.hints.splice(0, Infinity, ...error.hints.map(hide).map(suggestion));
     if (flags.json) process.stdout.write(asJson({ ok: false, ...error.report, ...error.output?.data, error }));
     else await printError(error);
-    if (flags.verbose) process.stderr.write(`${printable(inspect(error.cause ?? error, { depth: 0 }))}\n`);
+    if (flags.verbose) process.stderr.write(`${printable(hide(inspect(error.cause ?? error, { depth: 0 })))}\n`);
     return error.exitCode;
   }
+}
+
+/** An error from outside any task has not been redacted yet. */
+function hide(text: string): string {
+  return redact(text, secretsIn(process.env));
 }
 
 export function coreCommands(session: Session): CommandDefinition[] {

@@ -4,6 +4,7 @@ import type { LandingPlan } from '../contract/project.ts';
 import type { Change, RepoReport, TaskReport } from '../contract/report.ts';
 import { shortId } from '../git/refs.ts';
 import { lstatIfPresent } from '../support/files.ts';
+import { foldRenames, shownPath, type ShownChange } from '../support/renames.ts';
 import { table } from '../support/table.ts';
 import { cutShort, plural, printable, printableLine, showCommand } from '../support/text.ts';
 import { nextLine, out, paintState, paragraphs } from './style.ts';
@@ -21,6 +22,7 @@ export function renderOutcome(report: TaskReport, { failed = false } = {}): stri
   return paragraphs(
     `${headline(report)}\n${repoTable(report)}`.trimEnd(),
     findingList(report),
+    noteList(report),
     ending.filter(Boolean).join('\n'),
   );
 }
@@ -34,9 +36,14 @@ export function renderDetails(report: TaskReport): string {
   return paragraphs(
     [headline(report), printableLine(report.title ?? ''), repoTable(report)].filter(Boolean).join('\n'),
     findingList(report),
+    noteList(report),
     section(
       'Changes',
-      report.changes.map((change) => [change.status, printableLine(change.path), lineCounts([change])]),
+      foldRenames(report.changes).map((change) => [
+        change.status,
+        printableLine(shownPath(change)),
+        lineCounts([change]),
+      ]),
     ),
     section(
       'Targets',
@@ -105,7 +112,11 @@ export function renderPlan(task: string, plan: LandingPlan[]): string {
 }
 
 export function renderStat(changes: Change[]): string {
-  const rows = changes.map((change) => [printableLine(change.path), change.status, lineCounts([change])]);
+  const rows = foldRenames(changes).map((change) => [
+    printableLine(shownPath(change)),
+    change.status,
+    lineCounts([change]),
+  ]);
   return paragraphs(table(rows), changeSummary(changes));
 }
 
@@ -113,7 +124,8 @@ export function heading(...names: string[]): string[] {
   return names.map((name) => out.dim(name));
 }
 
-export function changeSummary(changes: Change[]): string {
+export function changeSummary(all: Change[]): string {
+  const changes = foldRenames(all);
   return changes.length === 0 ? out.dim('no changes') : `${plural(changes.length, 'file')} ${lineCounts(changes)}`;
 }
 
@@ -159,6 +171,13 @@ function findingList({ findings }: TaskReport): string | undefined {
   );
 }
 
+function noteList({ notes }: TaskReport): string | undefined {
+  return section(
+    'Look at',
+    notes.map(({ path, message }) => [out.yellow(printableLine(path)), printableLine(message)]),
+  );
+}
+
 function agentRow(run: AgentRun, { state }: TaskReport): string[] {
   const outcome = state === 'running' && run.exit_code === null ? paintState(out, state) : 'finished';
   const name = printableLine([run.provider, run.version, run.model].filter(Boolean).join(' '));
@@ -177,7 +196,7 @@ function section(title: string, rows: string[][]): string | undefined {
   return `${out.bold(title)}\n${table(rows.slice(0, MOST_ROWS), '  ')}${more}`;
 }
 
-function lineCounts(changes: Change[]): string {
+function lineCounts(changes: ShownChange[]): string {
   if (changes.every(({ added }) => added === null)) return out.dim('binary');
   const sum = (key: 'added' | 'removed'): number => changes.reduce((total, change) => total + (change[key] ?? 0), 0);
   return `${out.green(`+${sum('added')}`)} ${out.red(`-${sum('removed')}`)}`;

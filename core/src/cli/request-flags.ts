@@ -10,6 +10,8 @@ export const FLAGS = {
   provider: { flags: '--provider <name>', description: 'the agent to start' },
   model: { flags: '--model <name>', description: 'the model, as the provider spells it' },
   target: { flags: '--target <path>', description: 'a <repo>:<path> that the task must change', repeats: true },
+  allow: { flags: '--allow <pattern>', description: 'protected files that this task may change', repeats: true },
+  allowDependencies: { flags: '--allow-dependencies', description: 'let dependencies from a registry change' },
   timeout: {
     flags: '--timeout <time>',
     description: 'stop the agent, a validation or a hook after this long, such as 90s or 30m',
@@ -39,6 +41,8 @@ export const AGENT_FLAGS: CommandOption[] = [
   FLAGS.provider,
   FLAGS.model,
   FLAGS.target,
+  FLAGS.allow,
+  FLAGS.allowDependencies,
   FLAGS.timeout,
 ];
 
@@ -53,6 +57,8 @@ export async function readRequest(input: CommandInput): Promise<RunOptions> {
     provider: text.provider,
     model: text.model,
     targets: options.target as string[] | undefined,
+    allow: options.allow as string[] | undefined,
+    allowDependencies: options.allowDependencies as true | undefined,
     timeoutMs: await readDuration('--timeout', text.timeout),
     repos: (options.repos as string[] | undefined)
       ?.flatMap((names) => names.split(','))

@@ -5,6 +5,7 @@ declare module 'cosmiconfig/dist/Explorer.js' {
 }
 
 declare module 'js-yaml' {
+  export function loadAll(text: string): unknown[];
   interface Schema {
     extend(more: { implicit: object[] }): Schema;
   }

@@ -54,6 +54,14 @@ export interface CountedChange extends TreeChange {
   /** Lines; null for a binary or very large file. */
   added: number | null;
   removed: number | null;
+  /** For an added file that git takes for a deleted one: its old path, and the lines that differ from that. */
+  renamed?: Rename;
+}
+
+export interface Rename {
+  from: string;
+  added: number | null;
+  removed: number | null;
 }
 
 /** The files, symlinks and submodules of a commit or an index. Only `paths` costs time for each of them. */

@@ -140,6 +140,8 @@ export interface CheckRequest extends RepoRequest {
   /** The repo's files before a failure first went back to the agent unattended, if one has. */
   roundStart: string | null;
   report(finding: FindingInput): void;
+  /** Points a reviewer at a file, at the top of the result. It blocks nothing, and counts only for the snapshot. */
+  note(note: { rawPath: RawPath; message: string }): void;
 }
 
 export interface RevertRequest extends RepoRequest {

@@ -1,6 +1,6 @@
 import type { Environment } from './agent.ts';
 import type { CommandOption } from './command.ts';
-import type { Config, PluginOptions } from './config.ts';
+import type { CommandSpec, Config, PluginOptions } from './config.ts';
 import type { Git } from './git.ts';
 import type { Hooks } from './hooks.ts';
 
@@ -14,6 +14,8 @@ export interface Plugin<Options = PluginOptions> {
     command?: string;
     /** Runs when it is chosen, before anything changes. Throw if it could not start with these options. */
     checkOptions?(options: Options): void;
+    /** What it starts beside `command` and `args`, so that guards can protect the scripts named there. */
+    commands?(options: Options): CommandSpec[];
   };
   /** A JSON Schema for its options. Without one it takes none. */
   optionsSchema?: Record<string, unknown>;
@@ -54,6 +56,8 @@ export interface PluginContext<Options = PluginOptions> {
   readonly dataFolder: string;
   /** The files of every plugin that was loaded by path. */
   readonly pluginFiles: readonly string[];
+  /** What the providers are set to start. Relative paths start at the config's folder. */
+  readonly agentCommands: readonly CommandSpec[];
   /** Safe git in a folder. */
   git(folder: string): Git;
   /** Runs a short program to its end. It never rejects: `exitCode` is null if it did not start or was killed. */

@@ -46,6 +46,10 @@ export interface AgentOptions {
   model?: string;
   /** Files that the task must change, as `<repo>:<path>`. */
   targets?: string[];
+  /** Protected paths that this task may change, as globs. The task remembers them, and the next option too. */
+  allow?: string[];
+  /** Dependencies from a registry may change, with their lockfiles. */
+  allowDependencies?: boolean;
   timeoutMs?: number;
 }
 
@@ -101,7 +105,10 @@ export interface PluginReport {
   taps: string[];
 }
 
-export interface BatchTask extends Pick<RunOptions, 'prompt' | 'provider' | 'model' | 'repos' | 'targets'> {
+export interface BatchTask extends Pick<
+  RunOptions,
+  'prompt' | 'provider' | 'model' | 'repos' | 'targets' | 'allow' | 'allowDependencies'
+> {
   id: string;
   needs?: string[];
 }

@@ -1,6 +1,7 @@
 import type { AgentRun } from './agent.ts';
 import type { Integration } from './config.ts';
-import type { Finding, Link } from './task.ts';
+import type { Rename } from './git.ts';
+import type { Allowed, Finding, Link } from './task.ts';
 
 export type Step = 'prepare' | 'agent' | 'check' | 'commit' | 'merge' | 'remove';
 export type State = 'ready' | 'running' | 'blocked' | 'failed' | 'conflict' | 'partial' | 'released' | 'done';
@@ -40,6 +41,14 @@ export interface Change {
   status: 'added' | 'modified' | 'deleted';
   added: number | null;
   removed: number | null;
+  /** A rename is a deletion, and an addition that has this. */
+  renamed?: Rename;
+}
+
+/** What a guard wants a reviewer to see, such as a deleted test. */
+export interface Note {
+  path: string;
+  message: string;
 }
 
 /** A set-up step, validation or commit hook that ran. */
@@ -99,7 +108,9 @@ export interface TaskReport {
   changes: Change[];
   /** The findings that are still open. */
   findings: Finding[];
+  notes: Note[];
   decisions: Decision[];
+  allowed: Allowed;
   targets: { path: string; covered: boolean }[];
   /** The plugins that tap `checkProtected`, and the plugins that were switched off. */
   guards: { on: string[]; off: string[] };

@@ -70,6 +70,20 @@ export interface Storage<Value> {
   write(value: Value): void;
 }
 
+/** A value that must not be shown or landed. */
+export interface Secret {
+  /** Where it was found, such as a variable's name. */
+  name: string;
+  value: string;
+}
+
+/** What a person has let one task change, beyond what the config allows. */
+export interface Allowed {
+  /** Globs from the top of a repo, each limited to one repo if it starts with `<repo>:`. */
+  paths: string[];
+  dependencies: boolean;
+}
+
 /** A task as plugins see it. It is frozen, and its values are always the current ones. */
 export interface Task {
   readonly id: string;
@@ -85,6 +99,7 @@ export interface Task {
   /** Where the plan and the result are committed, from the top of the project repo. */
   readonly recordsFolder: string | null;
   readonly prompt: string | null;
+  readonly allowed: Readonly<Allowed>;
   /** The environment of the agent, set-up and validations. */
   readonly env: Environment;
   /** `name` is the plugin's name, with any suffix that it likes. */
@@ -93,7 +108,11 @@ export interface Task {
   makeTempFolder(): string;
   /** Shows a warning and keeps it for the evidence. Repeats are dropped. */
   warn(message: string): void;
-  /** Hides secrets from the environment, the config and URLs. */
+  /** Those of the environment, of a provider's `env`, and of the files given to `keepSecret`. */
+  secrets(): Secret[];
+  /** The secrets in these files count from now on. Give absolute paths, in places that the task cannot write. */
+  keepSecret(files: string[]): void;
+  /** Hides those and the config's, credentials in URLs, well-known tokens, and values under secret-sounding names. */
   redact(text: string): string;
   /** `redact`, and replaces this machine's paths, for text that is committed or sent. */
   portable(text: string): string;
@@ -114,6 +133,8 @@ export interface FindingInput {
   fingerprint?: string;
   /** A patch for the hand-off, when the snapshot does not show the change, as for an ignored file. */
   diff?: string;
+  /** Changed files that are accepted or reverted with this one, as a lockfile is with its manifest. */
+  settledWith?: RawPath[];
 }
 
 export interface Finding {
@@ -128,6 +149,7 @@ export interface Finding {
   rawPath?: RawPath;
   fingerprint: string;
   diff?: string;
+  settledWith?: RawPath[];
   /** It was raised on the tree that landing would produce, not on the worktree. */
   merged?: boolean;
 }

@@ -3,8 +3,7 @@ import type { Git, GitOptions, GitResult } from '../contract/git.ts';
 import { RepoyokeError } from '../errors.ts';
 import { absolutePathOf, withGitSettings } from '../process/environment.ts';
 import { hideUrlCredentials } from '../support/redact.ts';
-
-export type Settings = Record<string, string>;
+import { OWN_SETTINGS_FOLLOW, readGitConfig, withoutHooks, type Settings } from './settings.ts';
 
 export interface GitBinding {
   cwd: string;
@@ -15,14 +14,13 @@ export interface GitBinding {
   afterEach?(args: string[]): unknown;
   /** Variables that say where the repository is. */
   place?(): Environment;
-  /** Settings and variables for every call, worked out when first needed. */
+  /** Settings and variables for every call, worked out when first needed. They must hold `withoutHooks`. */
   overrides?(): Promise<GitOptions>;
   debug(text: string): void;
 }
 
 /** Nothing that a repository configures runs by itself, and no cache stands between git and the disk. */
 const SAFE_SETTINGS: Settings = {
-  'core.hooksPath': '/dev/null',
   'core.fsmonitor': 'false',
   'core.ignoreStat': 'false',
   'gc.auto': '0',
@@ -33,6 +31,17 @@ const SAFE_SETTINGS: Settings = {
   'reftable.lockTimeout': '10000',
 };
 
+/** Git 2.55 can switch off an event, which also stops a hook that is configured after the config was read. */
+const HOOK_EVENTS = ['reference-transaction', 'post-index-change', 'post-checkout', 'post-merge'];
+const NO_HOOKS: Settings = {
+  'core.hooksPath': '/dev/null',
+  ...Object.fromEntries(HOOK_EVENTS.map((event) => [`hook.${event}.enabled`, 'false'])),
+};
+
+/** The commands that write a ref or an index, and so can start a hook. */
+const FIRES_HOOKS =
+  /^(add|am|apply|branch|checkout(-index)?|cherry-pick|clone|commit|fetch|merge|mv|pull|push|(read|write)-tree|rebase|reset|restore|revert|rm|stash|submodule|switch|tag|update-(index|ref)|worktree add)( |$)/;
+
 const SAFE_ENV = {
   GIT_NO_REPLACE_OBJECTS: '1',
   GIT_LITERAL_PATHSPECS: '1',
@@ -41,30 +50,37 @@ const SAFE_ENV = {
   GIT_ICASE_PATHSPECS: undefined,
 };
 
-/** Parts the settings that the user gave in the environment from the runner's. */
-export const OWN_SETTINGS_FOLLOW = 'repoyoke.runner';
-
 const NOTHING = Buffer.alloc(0);
 
 /** The one git runner. */
 export function createGit(binding: GitBinding): Git {
+  async function overridesFor(args: string[]): Promise<GitOptions> {
+    if (binding.overrides) return binding.overrides();
+    return FIRES_HOOKS.test(args.join(' ')) ? { config: withoutHooks(await readGitConfig(git)) } : {};
+  }
+
   async function attempt(args: string[], options: GitOptions = {}): Promise<GitResult> {
     binding.beforeEach?.();
-    const overrides = await binding.overrides?.();
-    const settings = { ...SAFE_SETTINGS, ...overrides?.config, ...options.config };
+    const overrides = await overridesFor(args);
+    // A caller that names a hooks folder, as for a push, wants the user's hooks of both kinds.
+    const wantsHooks = options.config?.['core.hooksPath'] !== undefined;
+    const standing = Object.entries({ ...SAFE_SETTINGS, ...NO_HOOKS, ...overrides.config });
+    const kept = standing.filter(([key]) => !(wantsHooks && key.startsWith('hook.')));
+    const settings = { ...Object.fromEntries(kept), ...options.config };
     const env = {
       ...binding.env,
       PATH: absolutePathOf(binding.env),
       ...SAFE_ENV,
       ...binding.place?.(),
-      ...overrides?.env,
+      ...overrides.env,
       ...withGitSettings(binding.env, { [OWN_SETTINGS_FOLLOW]: 'true', ...settings }),
       ...options.env,
     };
     const started = performance.now();
     const result = await (options.uninterruptible ? spawnGitApart : spawnGit)(binding.cwd, args, env, options.input);
     binding.afterEach?.(args);
-    binding.debug(`git ${args.join(' ')} (${binding.cwd}, ${Math.round(performance.now() - started)} ms)`);
+    const took = Math.round(performance.now() - started);
+    binding.debug(hideUrlCredentials(`git ${args.join(' ')} (${binding.cwd}, ${took} ms)`));
     return result;
   }
 
@@ -74,12 +90,13 @@ export function createGit(binding: GitBinding): Git {
     return result.stdout;
   }
 
-  return {
+  const git: Git = {
     attempt,
     bytes,
     text: async (args, options) => (await bytes(args, options)).toString().replace(/\n$/, ''),
     fields: async (args, options) => (await bytes(args, options)).toString('latin1').split('\0').slice(0, -1),
   };
+  return git;
 }
 
 export function gitFailure(args: string[], folder: string, { exitCode, stderr }: GitResult): RepoyokeError {

@@ -1,7 +1,11 @@
 import { createHash } from 'node:crypto';
 import type { Git, GitConfigEntry, GitOptions } from '../contract/git.ts';
 import { RepoyokeError } from '../errors.ts';
-import { OWN_SETTINGS_FOLLOW, type Settings } from './runner.ts';
+
+export type Settings = Record<string, string>;
+
+/** Parts the settings that the user gave in the environment from the runner's. */
+export const OWN_SETTINGS_FOLLOW = 'repoyoke.runner';
 
 /** The settings through which git starts programs, as they were at some moment. */
 export interface Trust {
@@ -24,6 +28,9 @@ const PROGRAM_KEYS: [RegExp, string][] = [
 /** A partial clone fetches a missing object in the middle of any command, through whatever these name. */
 const FETCH_KEYS =
   /^(extensions\.partialclone|core\.(sshcommand|askpass|gitproxy)|(remote|url|credential|protocol)\..*)$/s;
+
+/** From git 2.54 on, hooks can come from the config, and `core.hooksPath` has no say over those. */
+const CONFIGURED_HOOK = /^(hook\..*)\.(?:command|event)$/s;
 
 export async function readGitConfig(git: Git): Promise<GitConfigEntry[]> {
   const fields = (await git.text(['config', '--list', '--show-scope', '--includes', '-z'])).split('\0');
@@ -68,19 +75,33 @@ export function trustIn(config: GitConfigEntry[]): Trust {
 /** Overrides that keep git from starting any program that has been configured since `trust` was taken. */
 export function overridesFor(config: GitConfigEntry[], trust: Trust): GitOptions {
   const fetchChanged = lazyFetchDigest(config) !== trust.lazy_fetch;
-  return { config: neutralise(config, trust.programs), env: fetchChanged ? { GIT_ALLOW_PROTOCOL: 'none' } : {} };
+  return {
+    config: { ...neutralise(config, trust.programs), ...withoutHooks(config) },
+    env: fetchChanged ? { GIT_ALLOW_PROTOCOL: 'none' } : {},
+  };
+}
+
+/** Switches off each hook that the config defines. */
+export function withoutHooks(config: GitConfigEntry[]): Settings {
+  const names = config.flatMap(({ key }) => CONFIGURED_HOOK.exec(key)?.[1] ?? []);
+  refuseUnreadable(names);
+  return Object.fromEntries(names.map((name) => [`${name}.enabled`, 'false']));
 }
 
 function neutralise(config: GitConfigEntry[], trusted: Settings): Settings {
   const current = programSettings(config);
   const changed = Object.keys({ ...current, ...trusted }).filter((key) => current[key] !== trusted[key]);
-  const unreadable = changed.find((key) => key.includes('\ufffd'));
+  refuseUnreadable(changed);
+  return Object.fromEntries(changed.map((key) => [key, trusted[key] ?? whenUnset(key)!]));
+}
+
+function refuseUnreadable(keys: string[]): void {
+  const unreadable = keys.find((key) => key.includes('\ufffd'));
   if (unreadable) {
     throw new RepoyokeError('refused', `The git setting ${unreadable} names a program, and cannot be switched off.`, {
       hints: ['Remove it with git config --edit.'],
     });
   }
-  return Object.fromEntries(changed.map((key) => [key, trusted[key] ?? whenUnset(key)!]));
 }
 
 function whenUnset(key: string): string | undefined {

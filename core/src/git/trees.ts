@@ -1,7 +1,8 @@
-import type { CountedChange, Git, RawPath, TreeChange, TreeEntry } from '../contract/git.ts';
+import type { CountedChange, Git, RawPath, Rename, TreeChange, TreeEntry } from '../contract/git.ts';
 import { nulTerminated } from './paths.ts';
 
 const DIFF = ['diff-tree', '-r', '-z', '--raw', '--no-renames', '--no-abbrev', '--ignore-submodules=none'];
+const COUNTING = { config: { 'core.bigFileThreshold': '8m' } };
 
 export const SYMLINK_MODE = '120000';
 export const SUBMODULE_MODE = '160000';
@@ -16,13 +17,25 @@ export async function diffTrees(git: Git, from: string, to: string): Promise<Tre
 
 /** `diffTrees` with line counts, which cost a read of every changed file. */
 export async function countChanges(git: Git, from: string, to: string): Promise<CountedChange[]> {
-  const fields = await git.fields([...DIFF, '--numstat', from, to], { config: { 'core.bigFileThreshold': '8m' } });
+  const fields = await git.fields([...DIFF, '--numstat', from, to], COUNTING);
   const changes = parseRaw(fields);
   const counts = fields.slice(changes.length * 2);
+  const mayHaveMoved = changes.some(({ before }) => !before) && changes.some(({ after }) => !after);
+  const renames = mayHaveMoved ? await findRenames(git, from, to) : undefined;
   return changes.map((change, position) => {
-    const [added, removed] = (counts[position] ?? '').split('\t');
-    return { ...change, added: lineCount(added), removed: lineCount(removed) };
+    const renamed = renames?.get(change.rawPath);
+    return { ...change, ...lineCounts(counts[position]), ...(renamed && { renamed }) };
   });
+}
+
+/** By the new path. */
+async function findRenames(git: Git, from: string, to: string): Promise<Map<RawPath, Rename>> {
+  const args = ['diff-tree', '-r', '-z', '--find-renames', '--diff-filter=R', '--numstat', from, to];
+  const fields = await git.fields(args, COUNTING);
+  const renames = new Map<RawPath, Rename>();
+  for (let at = 0; at < fields.length; at += 3)
+    renames.set(fields[at + 2]!, { from: fields[at + 1]!, ...lineCounts(fields[at]) });
+  return renames;
 }
 
 /** Sets each path of an index to its `after`. */
@@ -59,6 +72,7 @@ function entry(mode: string, id: string): TreeEntry | null {
   return mode === '000000' ? null : { mode, id };
 }
 
-function lineCount(text: string | undefined): number | null {
-  return text === '-' ? null : Number(text);
+function lineCounts(numstat = ''): Pick<CountedChange, 'added' | 'removed'> {
+  const [added = null, removed = null] = numstat.split('\t', 2).map((text) => (text === '-' ? null : Number(text)));
+  return { added, removed };
 }

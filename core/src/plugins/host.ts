@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import type { Environment } from '../contract/agent.ts';
-import type { Config } from '../contract/config.ts';
+import type { Environment, ProviderOptions } from '../contract/agent.ts';
+import type { CommandSpec, Config } from '../contract/config.ts';
 import type { Git } from '../contract/git.ts';
 import type { Hooks } from '../contract/hooks.ts';
 import type { Plugin, PluginContext } from '../contract/plugin.ts';
@@ -10,6 +10,8 @@ import type { GitBinding } from '../git/runner.ts';
 import { exec, findProgram } from '../process/exec.ts';
 import type { Store } from '../store/store.ts';
 import { trash } from '../store/trash.ts';
+import { secretsIn } from '../support/known-secrets.ts';
+import { redact } from '../support/redact.ts';
 import { createHooks, tapFailure } from './hooks.ts';
 import type { LoadedPlugin, PluginSet } from './load.ts';
 import { unlessStalled } from './stalled.ts';
@@ -40,13 +42,16 @@ export async function applyPlugins({ enabled, disabled, flags }: PluginSet, serv
     if (applying && !applying.taps.includes(hook)) applying.taps.push(hook);
     return applying?.name ?? tapName;
   });
-  const pluginFiles = enabled.map(({ source }) => source).filter((source) => source.startsWith('/'));
+  const others: Others = {
+    pluginFiles: enabled.map(({ source }) => source).filter((source) => source.startsWith('/')),
+    agentCommands: enabled.flatMap(commandsOf),
+  };
 
   for (const loaded of enabled) {
     const { plugin, source } = loaded;
     reports.push((applying = { name: plugin.name, enabled: true, source, provider: !!plugin.provider, taps: [] }));
     try {
-      await unlessStalled(Promise.resolve(plugin.apply(hooks, createContext(loaded, pluginFiles, services))));
+      await unlessStalled(Promise.resolve(plugin.apply(hooks, createContext(loaded, others, services))));
     } catch (error) {
       throw tapFailure(plugin.name, 'apply', error);
     }
@@ -63,8 +68,18 @@ export async function hooksWithoutProject(builtins: Plugin[]): Promise<Hooks> {
   return (await applyPlugins({ enabled, disabled: [], flags: [], problems: [] }, { env: {} } as Services)).hooks;
 }
 
-function createContext({ plugin, options }: LoadedPlugin, pluginFiles: string[], services: Services): PluginContext {
+/** What a plugin is told of the others. */
+type Others = Pick<PluginContext, 'pluginFiles' | 'agentCommands'>;
+
+function commandsOf({ plugin: { provider }, options }: LoadedPlugin): CommandSpec[] {
+  if (!provider) return [];
+  const { command = provider.command, args = [] } = options as ProviderOptions;
+  return [...(command ? [[command, ...args]] : []), ...(provider.commands?.(options) ?? [])];
+}
+
+function createContext({ plugin, options }: LoadedPlugin, others: Others, services: Services): PluginContext {
   const { env, emit } = services;
+  const hide = (text: string): string => redact(text, secretsIn([env, options]));
   return {
     options: Object.freeze(options),
     get config() {
@@ -74,12 +89,12 @@ function createContext({ plugin, options }: LoadedPlugin, pluginFiles: string[],
       return join(services.store.root, 'plugins', encodeURIComponent(plugin.name));
     },
     env,
-    pluginFiles,
+    ...others,
     git: (folder) => services.git(folder),
     exec: (command, args, settings) => exec(command, args, { ...settings, env: { ...env, ...settings?.env } }),
     which: (command) => findProgram(command, env),
     trash: (path) => trash(services.store, path),
-    warn: (text) => emit({ type: 'warning', text }),
-    debug: (text) => emit({ type: 'debug', text: `${plugin.name}: ${text}` }),
+    warn: (text) => emit({ type: 'warning', text: hide(text) }),
+    debug: (text) => emit({ type: 'debug', text: `${plugin.name}: ${hide(text)}` }),
   };
 }

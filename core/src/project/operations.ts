@@ -26,7 +26,7 @@ import {
 const id = named('id', text);
 const START = { repos: texts, resetWorktree: flag, onto: textsByRepo, from: textsByRepo, reference: text };
 const PREPARE: Fields<Required<PrepareOptions>> = { ...START, branch: textsByRepo };
-const ASK = { prompt: text, model: text, targets: texts };
+const ASK = { prompt: text, model: text, targets: texts, allow: texts, allowDependencies: flag };
 const AGENT: Fields<Required<AgentOptions>> = { ...ASK, provider: text, timeoutMs: number };
 const RESUME: Fields<Required<ResumeOptions>> = {
   ...AGENT,

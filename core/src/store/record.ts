@@ -1,8 +1,8 @@
 import type { AgentRun } from '../contract/agent.ts';
 import type { CommandSpec, Integration, SetupConfig } from '../contract/config.ts';
 import type { StartRequest } from '../contract/project.ts';
-import type { CommandRun, Decision, ErrorReport, Step, ValidationRun } from '../contract/report.ts';
-import type { Finding, Link } from '../contract/task.ts';
+import type { CommandRun, Decision, ErrorReport, Note, Step, ValidationRun } from '../contract/report.ts';
+import type { Allowed, Finding, Link } from '../contract/task.ts';
 import type { Trust } from '../git/settings.ts';
 import type { ProcessTrace } from '../process/stop.ts';
 
@@ -144,7 +144,9 @@ export interface TaskRecord extends Readonly<Lifecycle> {
   findings: Finding[];
   /** The open findings of core's own checks, such as an untouched target. */
   objections: Finding[];
+  notes: Note[];
   decisions: Decision[];
+  allowed: Allowed;
   guards: { on: string[]; off: string[] };
   setup: CommandRun[];
   setup_changes: string[];
@@ -231,7 +233,9 @@ function defaults(): Omit<TaskRecord, keyof Identity> {
     targets: [],
     findings: [],
     objections: [],
+    notes: [],
     decisions: [],
+    allowed: { paths: [], dependencies: false },
     guards: { on: [], off: [] },
     setup: [],
     setup_changes: [],

@@ -23,11 +23,12 @@ export async function changesToReport(repo: Worktree, changes: CountedChange[]):
 }
 
 export function describeChanges(repo: Worktree, changes: CountedChange[]): Change[] {
-  return changes.map(({ rawPath, before, after, added, removed }) => ({
+  return changes.map(({ rawPath, before, after, added, removed, renamed }) => ({
     path: repo.label(displayPath(rawPath)),
     repo: repo.name,
     status: before && after ? 'modified' : after ? 'added' : 'deleted',
     added,
     removed,
+    ...(renamed && { renamed: { ...renamed, from: repo.label(displayPath(renamed.from)) } }),
   }));
 }

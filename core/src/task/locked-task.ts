@@ -137,8 +137,9 @@ async function recordOutcome(task: OpenTask, error: RepoyokeError | undefined): 
   if (request === 'released') error!.hints.splice(0, Infinity, `repoyoke restore ${task.id}`);
   if (error?.hints.length === 0 && record.step !== null) error.hints.push(`repoyoke resume ${task.id}`);
   if (error) error.message = task.redact(error.message);
+  error?.hints.splice(0, Infinity, ...error.hints.map((hint) => task.redact(hint)));
   if (task.isRehearsal) transitions.rehearsalEnded(record);
-  else transitions.commandEnded(record, error && mapStrings(error.toJSON(), (text) => task.redact(text)));
+  else transitions.commandEnded(record, error && structuredClone(error.toJSON()));
   if (request) transitions[request](record);
   try {
     if (record.repos.length > 0) await recordEvidence(task).finally(() => tellPlugins(task));

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Runtime } from '../runtime.ts';
-import { redact, secretsIn } from '../support/redact.ts';
+import { secretsIn } from '../support/known-secrets.ts';
+import { redact } from '../support/redact.ts';
 import { firstLine } from '../support/text.ts';
 import type { OpenTask } from './open-task.ts';
 

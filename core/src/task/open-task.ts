@@ -9,12 +9,13 @@ import { REPO_VARIABLE_PREFIX, repoVariable } from '../process/environment.ts';
 import type { Runtime } from '../runtime.ts';
 import type { RepoRecord, TaskRecord } from '../store/record.ts';
 import { mapConcurrently } from '../support/concurrency.ts';
-import { redact, replaceEach, secretsIn } from '../support/redact.ts';
+import { replaceEach } from '../support/redact.ts';
 import { viewOf } from '../support/view.ts';
 import { layoutLinks } from '../worktree/layout.ts';
 import { Worktree } from '../worktree/worktree.ts';
 import { transitions, type DetailsOf, type Transition } from './lifecycle.ts';
 import { stopRequestFor } from './stop-request.ts';
+import { Secrets } from './secrets.ts';
 import { makeTempFolder } from './temp-folders.ts';
 
 /** `first` is the task's prompt; `pending` is one that the agent has not yet carried out. */
@@ -47,6 +48,11 @@ function viewOfTask(task: OpenTask): Task {
       get project() {
         return task.project.view;
       },
+      get allowed() {
+        return structuredClone(task.record.allowed);
+      },
+      secrets: () => structuredClone(task.secrets.known()),
+      keepSecret: (files: string[]) => task.secrets.addFiles(files),
       makeTempFolder: () => makeTempFolder(task),
     },
   );
@@ -61,6 +67,7 @@ export class OpenTask {
   readonly hooks: Hooks;
   readonly record: TaskRecord;
   readonly prompts: Storage<Prompts>;
+  readonly secrets: Secrets;
   readonly view: Task;
   repos: Worktree[] = [];
   /** The guards have looked in this command, and no worktree has changed since. */
@@ -82,7 +89,6 @@ export class OpenTask {
   predecessor: TaskRecord | undefined;
   #fault: RepoyokeError | undefined;
   #saved: string | undefined;
-  #secrets: string[] | undefined;
 
   constructor(runtime: Runtime, record: TaskRecord) {
     this.id = record.id;
@@ -92,6 +98,7 @@ export class OpenTask {
     this.hooks = runtime.hooks;
     this.record = record;
     this.prompts = this.storage('core.prompts');
+    this.secrets = new Secrets(runtime, record.id, () => this.prompt);
     this.setRepos(record.repos);
     this.view = viewOfTask(this);
   }
@@ -172,8 +179,7 @@ export class OpenTask {
   }
 
   redact(text: string): string {
-    const { env, config, pluginOptions } = this.runtime;
-    return redact(text, (this.#secrets ??= secretsIn([env, config.plugins, pluginOptions])));
+    return this.secrets.redact(text);
   }
 
   portable(text: string): string {

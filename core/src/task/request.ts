@@ -8,6 +8,7 @@ import type { Runtime } from '../runtime.ts';
 import { checkTaskId } from '../store/store.ts';
 import { firstLine } from '../support/text.ts';
 import type { OpenTask } from './open-task.ts';
+import { refuseInsideAgent } from './preconditions.ts';
 import { chooseProvider, providerNamed } from './provider.ts';
 import { parseTarget } from './targets.ts';
 
@@ -33,6 +34,7 @@ export function checkRequest<Options extends ResumeOptions>(
   }
   chooseProducts(runtime.config, Object.keys(options.repoMessages ?? {}));
   if (provider !== undefined) providerNamed(runtime, provider);
+  checkAllowance(runtime, options);
   for (const target of options.targets ?? []) {
     const [first = '', ...rest] = target.split('/');
     if (!products.includes(first) || rest.length === 0 || existsSync(join(runtime.config.project.source, first)))
@@ -42,6 +44,17 @@ export function checkRequest<Options extends ResumeOptions>(
     });
   }
   return { ...options, targets: options.targets?.map((target) => parseTarget(target, products)) };
+}
+
+/** To allow a change is to settle its finding beforehand, which is a person's business. */
+function checkAllowance(runtime: Runtime, { allow = [], allowDependencies }: ResumeOptions): void {
+  if (allow.length > 0 || allowDependencies) refuseInsideAgent(runtime);
+  const names = [PROJECT, ...runtime.config.repos.map(({ name }) => name)];
+  const bad = allow.find((pattern) => !pattern.trim() || !names.includes(/^([\w-]+):/.exec(pattern)?.[1] ?? PROJECT));
+  if (bad === undefined) return;
+  throw new RepoyokeError('usage', `--allow "${bad}" names no file of a declared repo.`, {
+    hints: [`Give a glob, alone or after one of these and a colon: ${names.join(', ')}`],
+  });
 }
 
 export function missingPrompt(command: string): RepoyokeError {
@@ -67,6 +80,10 @@ export function rememberRequest(task: OpenTask, options: ResumeOptions): void {
   for (const path of options.targets ?? []) {
     if (!record.targets.some((target) => target.path === path)) record.targets.push({ path, covered: false });
   }
+  record.allowed = {
+    paths: [...new Set([...record.allowed.paths, ...(options.allow ?? [])])],
+    dependencies: options.allowDependencies ?? record.allowed.dependencies,
+  };
   const { prompt } = options;
   const heading = options.message ?? record.title ?? prompt;
   if (heading) record.title = firstLine(task.redact(heading));
@@ -108,6 +125,7 @@ export async function checkRun(runtime: Runtime, id: string, options: RunOptions
 export function rememberRun(task: OpenTask, request: RunOptions): void {
   Object.assign(task.record, {
     targets: [],
+    allowed: { paths: [], dependencies: false },
     session: null,
     message: null,
     repo_messages: {},

@@ -41,7 +41,7 @@ export async function writeCommit(
   // `commit-tree` does not read these settings itself.
   const sign = isOn(config, 'commit.gpgsign') || isOn(config, 'merge.verifysignatures');
   const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent]), ...(sign ? ['-S'] : [])];
-  const commit = await repo.git.text(args, { input: withTrailer(task, message) });
+  const commit = await repo.git.text(args, { input: withTrailer(task, task.redact(message)) });
   repo.history.learn({ commit, tree }, parents[0]);
   return commit;
 }

@@ -24,6 +24,7 @@ export default definePlugin<CommandOptions>({
   name: 'command',
   apiVersion: 1,
   provider: {
+    commands: ({ run, args = [] }) => (run === undefined ? [] : [typeof run === 'string' ? run : [...run, ...args]]),
     checkOptions({ run, command }) {
       if (run || command) return;
       throw new RepoyokeError('usage', 'The provider "command" has nothing to run.', {

@@ -1,5 +1,5 @@
 import type { Git, Task, TreeChange, TreeEntry } from '@repoyoke/core';
-import { showNumber, SUBMODULE_MODE } from '@repoyoke/core/helpers';
+import { blobSizes, readBlobs, showNumber, SUBMODULE_MODE } from '@repoyoke/core/helpers';
 import { structuredPatch } from 'diff';
 import type { StructuredPatchHunk } from 'diff';
 
@@ -28,7 +28,7 @@ export async function readDiffs(task: Task, git: Git, changes: TreeChange[]): Pr
     budget -= total;
     return true;
   });
-  const blobs = await readBlobs(git, readable.flatMap(blobsOf), sizes);
+  const blobs = await readBlobs(git, readable.flatMap(blobsOf));
 
   const contentOf = (entry: TreeEntry | null): Buffer | undefined =>
     entry && entry.mode !== SUBMODULE_MODE
@@ -37,7 +37,8 @@ export async function readDiffs(task: Task, git: Git, changes: TreeChange[]): Pr
 
   return changes.map((change) => {
     const without = (note: string): FileDiff => ({ ...change, hunks: [], note });
-    if (change.before?.id === change.after?.id) return without('Only the mode changed');
+    if (change.before?.id === change.after?.id)
+      return without(change.before?.mode === change.after?.mode ? 'The content is the same' : 'Only the mode changed');
     const [before, after] = [contentOf(change.before), contentOf(change.after)];
     const size = `${showNumber(sizes.get(blobsOf(change).at(-1)!) ?? 0)} bytes`;
     if (!before || !after) return without(`Too large to show: ${size}`);
@@ -54,23 +55,4 @@ export async function readDiffs(task: Task, git: Git, changes: TreeChange[]): Pr
 
 function blobsOf({ before, after }: TreeChange): string[] {
   return [before, after].flatMap((entry) => (entry && entry.mode !== SUBMODULE_MODE ? [entry.id] : []));
-}
-
-async function blobSizes(git: Git, ids: string[]): Promise<Map<string, number>> {
-  if (ids.length === 0) return new Map();
-  const sizes = await git.text(['cat-file', '--batch-check=%(objectsize)'], { input: `${ids.join('\n')}\n` });
-  return new Map(sizes.split('\n').map((size, at) => [ids[at]!, Number(size)]));
-}
-
-async function readBlobs(git: Git, ids: string[], sizes: Map<string, number>): Promise<Map<string, Buffer>> {
-  if (ids.length === 0) return new Map();
-  const output = await git.bytes(['cat-file', '--batch=%(objectname)'], { input: `${ids.join('\n')}\n` });
-  let end = -1;
-  return new Map(
-    ids.map((id) => {
-      const start = output.indexOf('\n', end + 1) + 1;
-      end = start + sizes.get(id)!;
-      return [id, output.subarray(start, end)];
-    }),
-  );
 }

@@ -2,7 +2,15 @@ import { hash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { displayPath } from '@repoyoke/core';
 import type { RawPath } from '@repoyoke/core';
-import { diskPath, DISPOSABLE_FOLDERS, lstatIfPresent, statSignature, SYMLINK_MODE } from '@repoyoke/core/helpers';
+import {
+  diskPath,
+  DISPOSABLE_FOLDERS,
+  lstatIfPresent,
+  redact,
+  secretsInFile,
+  statSignature,
+  SYMLINK_MODE,
+} from '@repoyoke/core/helpers';
 
 /** A file as it is on disk, with no filter applied. */
 export interface RawFile {
@@ -15,7 +23,7 @@ export interface RawFile {
 
 const LARGEST_KEPT = 1024 * 1024;
 const MOST_DEPTH = 8;
-const SECRET_LINE = /^(.*?(?:token|secret|passw|auth|key|credential)[^=:]*[=:]\s*).+/i;
+const MOST_EDITED_LINES = 2000;
 
 export function readRaw(root: string, path: RawPath, { follow = false } = {}): RawFile | undefined {
   const file = diskPath(root, path);
@@ -44,27 +52,23 @@ export function filesUnder(root: string, path: RawPath, depth = 0): RawPath[] {
   });
 }
 
-/** One hunk with no context, and without values that look secret: ignored files are where people keep tokens. */
-export function patchOf(path: RawPath, before: RawFile | undefined, after: RawFile | undefined): string | undefined {
-  const [old, now] = [linesOf(before), linesOf(after)];
-  if (!old || !now) return undefined;
-  let start = 0;
-  while (start < old.length && old[start] === now[start]) start++;
-  while (Math.min(old.length, now.length) > start && old.at(-1) === now.at(-1))
-    [old, now].forEach((lines) => lines.pop());
-  const name = displayPath(path);
-  const secret = /(?:^|\/)\.env(?:\.|$)/i.test(name) ? /^([^=]*=).+/ : SECRET_LINE;
-  const range = ({ length }: string[]): string => `${length > start ? start + 1 : start},${length - start}`;
-  const show = (sign: string, lines: string[]): string[] =>
-    lines.slice(start).map((line) => sign + line.replace(secret, '$1***'));
-  const header = [`--- ${before ? `a/${name}` : '/dev/null'}`, `+++ ${after ? `b/${name}` : '/dev/null'}`];
-  return [...header, `@@ -${range(old)} +${range(now)} @@`, ...show('-', old), ...show('+', now), ''].join('\n');
+/** With no context, and without the file's own secrets: ignored files are where people keep tokens. */
+export async function patchOf(
+  path: RawPath,
+  before: RawFile | undefined,
+  after: RawFile | undefined,
+): Promise<string | undefined> {
+  const [old, now] = [textOf(before), textOf(after)];
+  if (old.includes('\0') || now.includes('\0')) return undefined;
+  const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
+  const [from, to] = [before && `a/${displayPath(path)}`, after && `b/${displayPath(path)}`];
+  const options = { context: 0, maxEditLength: MOST_EDITED_LINES, headerOptions: FILE_HEADERS_ONLY };
+  const patch = createTwoFilesPatch(from ?? '/dev/null', to ?? '/dev/null', old, now, undefined, undefined, options);
+  return patch && redact(patch, [old, now].flatMap(secretsInFile));
 }
 
-function linesOf(file: RawFile | undefined): string[] | undefined {
-  if (!file) return [];
-  const text = file.content === undefined ? '\0' : Buffer.from(file.content, 'base64').toString();
-  return text.includes('\0')
-    ? undefined
-    : (text.match(/[^\n]*\n|[^\n]+/g) ?? []).map((line) => line.replace(/\r?\n$/, ''));
+/** A file that was not kept counts as binary. */
+function textOf(file: RawFile | undefined): string {
+  if (!file) return '';
+  return file.content === undefined ? '\0' : Buffer.from(file.content, 'base64').toString();
 }

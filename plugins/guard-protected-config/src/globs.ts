@@ -27,7 +27,7 @@ export function literal(path: string): string {
  * Compiling a hundred globs costs more than a whole check, so each is compiled only when a path holds its longest run
  * of plain characters.
  */
-function matching(globs: readonly string[]): Matcher {
+export function matching(globs: readonly string[]): Matcher {
   const tests = globs.map(fold).map((glob) => {
     const runs = glob.replace(/[[{(|].*/s, '').match(/[\w.-]+/g) ?? [];
     const clue = glob.includes('|') ? '' : runs.reduce((a, b) => (b.length > a.length ? b : a), '');

@@ -17,6 +17,7 @@ import { describeManifest } from './manifest.ts';
 import { captureOnDisk, checkOnDisk } from './on-disk.ts';
 import type { Options } from './options.ts';
 import { ownFiles } from './own-files.ts';
+import { pairsAmong } from './packages/families.ts';
 import { policyFor } from './policy.ts';
 import { PLACEHOLDERS } from './rules.ts';
 import { inTree } from './view.ts';
@@ -41,7 +42,7 @@ export async function check(request: CheckRequest, context: Context): Promise<vo
   if (request.merged && request.changes.length === 0) return;
   const view = (request.merged && lastViews.get(request.repo)) || (await viewOf(request, context));
   lastViews.set(request.repo, view);
-  await checkChanges(request, view);
+  await checkChanges(request, context, view);
   if (request.merged) return;
   await checkOnDisk(request, view);
   await checkFiltered(request, view);
@@ -56,18 +57,25 @@ async function viewOf(request: RepoRequest, context: Context): Promise<View> {
 }
 
 /** The protected paths that the snapshot, or the merged tree, changes. */
-async function checkChanges(request: CheckRequest, { policy, links }: View): Promise<void> {
+async function checkChanges(
+  request: CheckRequest,
+  context: Context,
+  { policy, links, inventory }: View,
+): Promise<void> {
   const { task, repo, changes, merged, report } = request;
   const hits: { change: CountedChange; what: string; folder: RawPath | undefined }[] = [];
   for (const change of changes) {
     const { rawPath, before, after } = change;
-    const what = links.describe(rawPath, before?.mode === SYMLINK_MODE || after?.mode === SYMLINK_MODE);
+    const isLink = before?.mode === SYMLINK_MODE || after?.mode === SYMLINK_MODE;
+    const what = links.describe(rawPath, isLink) ?? policy.describeTracked(rawPath);
     if (what && !before && EMPTY_BLOBS.includes(after!.id) && isPlaceholder(displayPath(rawPath))) {
       task.warn(`${repo.label(displayPath(rawPath))} is new and empty. An agent's sandbox may have left it behind`);
     } else if (what) {
       hits.push({ change, what, folder: policy.foreignFolder(rawPath) });
     } else if (after?.mode === SYMLINK_MODE && !merged && !policy.allows(rawPath) && leavesTree(repo.path, rawPath)) {
       report({ rawPath, message: 'A symlink that points outside the repo' });
+    } else if (before && policy.validationScripts.has(displayPath(rawPath))) {
+      request.note({ rawPath, message: 'Changes a script that a validation runs' });
     }
   }
 
@@ -78,9 +86,19 @@ async function checkChanges(request: CheckRequest, { policy, links }: View): Pro
     hits.flatMap(({ folder }) => folder ?? []),
   );
   const blocked = hits.filter(({ folder }) => !folder || sources.has(folder));
+  const changed = blocked.length > 0 ? changes.map(({ rawPath }) => rawPath) : [];
+  const pairs = pairsAmong(changed, (path) => inventory.tracked.has(path));
   for (const [position, { change, what }] of blocked.entries()) {
+    const { rawPath } = change;
+    const pairedWith = pairs.get(rawPath) ?? [];
+    const verdict = policy.isPackageFile(rawPath)
+      ? await (await import('./packages/verdict.ts')).judgePackageFile(request, context, { change, policy, pairedWith })
+      : undefined;
+    if (verdict?.passes) continue;
     const verb = change.before ? (change.after ? 'Changed' : 'Deleted') : 'Added';
     const keys = position < MOST_SUMMARIES ? await describeManifest(repo.git, change) : '';
-    report({ rawPath: change.rawPath, message: `${verb}${merged ? ' by the merge' : ''} (${what})${keys}` });
+    const remark = verdict?.remark ? `. ${verdict.remark}` : '';
+    const message = `${verb}${merged ? ' by the merge' : ''} (${what})${keys}${remark}`;
+    report({ rawPath, message, settledWith: pairedWith });
   }
 }

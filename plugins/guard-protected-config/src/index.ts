@@ -4,10 +4,6 @@ import type { Options } from './options.ts';
 
 const name = 'guard-protected-config';
 
-const POLICY =
-  '## Protected files\n\nLeave protected files alone: package.json, package manager, CI and git-hook config, and agent ' +
-  'settings and instruction files. If one of them has to change, describe the change in your final message.';
-
 function patterns(description: string): object {
   return { type: 'array', items: { type: 'string', minLength: 1 }, description };
 }
@@ -23,6 +19,11 @@ export default definePlugin<Options>({
         'More paths to protect, as globs from the top of each repo. `<repo>:` limits one to that repo.',
       ),
       allow: patterns('Paths that may change without a finding, written as for `protect`. It wins over `protect`.'),
+      dependencies: {
+        enum: ['block', 'allow'],
+        description:
+          'With `allow`, dependencies from a registry may change, with their lockfiles. Scripts and other sources still block.',
+      },
     },
   },
   apply(hooks, context) {
@@ -32,7 +33,10 @@ export default definePlugin<Options>({
       checkRepoNames(context.options, repos);
       return repos;
     });
-    hooks.composePrompt.tap(name, (sections, { task }) => (task.repos.length > 1 ? [...sections, POLICY] : sections));
+    hooks.composePrompt.tapPromise(name, async (sections, { task }) => {
+      const policy = (await import('./prompt.ts')).policySection(task, context);
+      return policy ? [...sections, policy] : sections;
+    });
     hooks.captureBaseline.tapPromise(name, async (request) => {
       if (request.moment !== 'before-setup') await (await guard()).capture(request, context);
     });

@@ -65,7 +65,7 @@ export async function checkOnDisk(request: CheckRequest, view: View): Promise<vo
       message: `${old ? (now ? 'Changed' : 'Deleted') : 'Added'} ${IGNORED} (${view.links.describe(rawPath, true)})`,
       reason: 'ignored',
       fingerprint: fingerprintOf(now),
-      diff: patchOf(rawPath, old, now),
+      diff: await patchOf(rawPath, old, now),
     });
   }
 

@@ -1,15 +1,24 @@
 import { RepoyokeError } from '@repoyoke/core';
-import type { RepoInput } from '@repoyoke/core';
+import type { RepoInput, Task } from '@repoyoke/core';
 
 export interface Options {
   protect?: string[];
   allow?: string[];
+  dependencies?: 'allow' | 'block';
+}
+
+/** The config's options, with what the task itself was allowed. */
+export function optionsFor(
+  { allowed }: Task,
+  { protect = [], allow = [], dependencies = 'block' }: Options,
+): Required<Options> {
+  return { protect, allow: [...allow, ...allowed.paths], dependencies: allowed.dependencies ? 'allow' : dependencies };
 }
 
 const PREFIX = /^([\w-]+):\s*/;
 
 /** The globs that apply to one repo, without their prefix. */
-export function globsFor(repo: string, patterns: readonly string[] = []): string[] {
+export function globsFor(repo: string, patterns: readonly string[]): string[] {
   return patterns
     .filter((pattern) => (PREFIX.exec(pattern)?.[1] ?? repo) === repo)
     .map((pattern) => pattern.replace(PREFIX, '').replace(/^\.?\/|\/$/g, '') || '**');

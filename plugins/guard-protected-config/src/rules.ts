@@ -4,7 +4,7 @@ function words(...lines: string[]): string[] {
   return lines.flatMap((line) => line.split(' '));
 }
 
-function anywhere(...lines: string[]): string[] {
+export function anywhere(...lines: string[]): string[] {
   return words(...lines).map((glob) => `**/${glob}`);
 }
 
@@ -45,6 +45,23 @@ export const PROTECTED: Record<string, string[]> = {
   ],
 };
 
+/**
+ * Files that are protected only where they would land, as manifests and lockfiles are: tools write ignored ones all the
+ * time. These globs cover no folder.
+ */
+export const PROTECTED_IF_TRACKED: Record<string, string[]> = {
+  'a build script': anywhere(
+    'setup.py setup.cfg hatch_build.py pdm_build.py build.rs extconf.rb binding.gyp build.sbt project/*.sbt',
+    'gradlew gradlew.bat mvnw mvnw.cmd gradle.properties gradle/wrapper/* gradle/verification-metadata.xml buildSrc/**',
+  ),
+  'a patch for a dependency': words('patches/*.patch .yarn/patches/*'),
+  'package manager config': anywhere('poetry.toml pdm.toml environment.y*ml pixi.toml'),
+  "a version manager's config": anywhere(
+    '.tool-versions mise.toml mise.*.toml .mise.toml .mise.*.toml .mise/** mise/config.toml .config/mise.toml .config/mise/**',
+    '.nvmrc .node-version .python-version .ruby-version .go-version .java-version .sdkmanrc rust-toolchain rust-toolchain.toml',
+  ),
+};
+
 /** Beside core's list of dependency, cache and build folders. These hold sources too, so they count only if ignored. */
 export const GENERATED_FOLDERS: ReadonlySet<string> = new Set(
   words(
@@ -63,6 +80,3 @@ export const PLACEHOLDERS = words('.claude .mcp.json .gitmodules');
 
 /** What any `npm install` writes in a repo with husky. No alarm while it equals the copy in the user's checkout. */
 export const INSTALLED_HOOKS = anywhere('.husky/_');
-
-/** Programs whose first argument is a script that they run. */
-export const INTERPRETERS = /^((ba|da|z)?sh|source|\.|node|npx|tsx|bun|deno|uv|python[\d.]*|ruby|perl|php)$/;

@@ -11,6 +11,8 @@ import github from '@repoyoke/github';
 import guardGitState from '@repoyoke/guard-git-state';
 import guardProtectedConfig from '@repoyoke/guard-protected-config';
 import init from '@repoyoke/init';
+import guardSecrets from '@repoyoke/guard-secrets';
+import guardTests from '@repoyoke/guard-tests';
 import instructions from '@repoyoke/instructions';
 import mcp from '@repoyoke/mcp';
 import notify from '@repoyoke/notify';
@@ -33,6 +35,8 @@ export const builtins = [
   sandbox,
   guardGitState,
   guardProtectedConfig,
+  guardSecrets,
+  guardTests,
   evidence,
   setup,
   spares,

@@ -5,6 +5,8 @@ export { openCaches, toolCaches } from './caches.ts';
 export type * from './contract.ts';
 export { unfinished } from './ending.ts';
 export { failure, jsonLines, said, toolCall } from './events.ts';
+export * from './package-settings.ts';
 export * from './places.ts';
+export * from './registries.ts';
 export { ALLOW_VALIDATE, defineCliProvider } from './provider.ts';
 export { isoTime, resetNamedIn } from './reset.ts';

@@ -1,12 +1,17 @@
 import { resolve } from 'node:path';
 import type { Command, ConfineRequest, Environment, PluginContext } from '@repoyoke/core';
 import { configFolder, realPath, userPath } from '@repoyoke/core/helpers';
-import { homeFolder, offLimits } from '@repoyoke/provider-kit';
-import { projectSettings, userSettings, variablesIn } from './files/package-settings.ts';
-import type { SettingsFile } from './files/package-settings.ts';
+import {
+  homeFolder,
+  knownRegistries,
+  offLimits,
+  projectSettings,
+  type SettingsFile,
+  userSettings,
+} from '@repoyoke/provider-kit';
+import { variablesIn } from './files/package-settings.ts';
 import { liesIn } from './files/view.ts';
 import { destinationOf, isLoopback } from './network/hosts.ts';
-import { knownRegistries } from './network/registries.ts';
 import type { SandboxOptions } from './options.ts';
 import { chooseVariables } from './variables.ts';
 import type { Variables } from './variables.ts';

@@ -1,5 +1,6 @@
 import { delimiter, isAbsolute } from 'node:path';
 import type { ConfineRequest, Environment } from '@repoyoke/core';
+import { PACKAGE_MANAGER_VARIABLE } from '@repoyoke/provider-kit';
 import { isShownSetting } from './files/git-config.ts';
 import { isSecret, withoutLogins } from './secrets.ts';
 
@@ -27,10 +28,6 @@ const SURROUNDINGS =
   /^(TMUX|STY|(WAYLAND_)?DISPLAY|XAUTHORITY|XDG_RUNTIME_DIR|_|PWD|OLDPWD|INIT_CWD|DIRENV_\w+|npm_package_\w+|npm_config_local_prefix)$/;
 
 const GIT_SETTING = /^GIT_CONFIG_(KEY|VALUE)_\d+$/;
-
-/** What package managers take their registries and logins from. */
-export const PACKAGE_MANAGER_VARIABLE =
-  /^(p?npm_config_|(NPM|NODE_AUTH|YARN|BUN|COREPACK|PIP|UV|POETRY|CARGO_REGISTR(Y|IES)|BUNDLE|RUSTUP)_|GO(PROXY|SUMDB)$)/i;
 
 /** `own` are the variables that the command was given on purpose. */
 export function chooseVariables(request: ConfineRequest, own: Environment, rules: VariableRules): Variables {

@@ -28,6 +28,7 @@ export async function copyIncludedFiles({ task, repo }: RepoRequest): Promise<Ra
   if (exposed.length > 0)
     task.warn(`Not copied, because ${repo.integrationBranch} does not ignore: ${printableLine(listSome(exposed))}`);
 
+  task.keepSecret([...ignored].map((path) => join(repo.source, displayPath(path))));
   for (const path of ignored) if (!lstatIfPresent(diskPath(repo.path, path))) copy(repo, path);
   return [...ignored];
 }

@@ -40,6 +40,8 @@ export const manyCommands: CommandDefinition[] = [
       FLAGS.prompt,
       FLAGS.promptFile,
       FLAGS.target,
+      FLAGS.allow,
+      FLAGS.allowDependencies,
       FLAGS.timeout,
       FLAGS.repos,
       FLAGS.message,

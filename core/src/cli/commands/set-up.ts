@@ -1,7 +1,8 @@
 import type { CommandDefinition, CommandOutput } from '../../contract/command.ts';
 import type { Diagnosis } from '../../contract/hooks.ts';
 import { RepoyokeError } from '../../errors.ts';
-import { mapStrings, redact, secretsIn } from '../../support/redact.ts';
+import { secretsIn } from '../../support/known-secrets.ts';
+import { mapStrings, redact } from '../../support/redact.ts';
 import { printableLine } from '../../support/text.ts';
 import { argument, operation } from '../session.ts';
 import { nextLine, out, paragraphs } from '../style.ts';

@@ -1,7 +1,7 @@
 import type { Decision } from '../../contract/report.ts';
 import type { Finding } from '../../contract/task.ts';
 import { RepoyokeError } from '../../errors.ts';
-import { diskPath, parentsOf } from '../../git/paths.ts';
+import { diskPath, displayPath, parentsOf } from '../../git/paths.ts';
 import { settingOf } from '../../git/settings.ts';
 import { lstatIfPresent } from '../../support/files.ts';
 import { didYouMean, listSome, showCommand } from '../../support/text.ts';
@@ -10,17 +10,18 @@ import type { OpenTask } from '../../task/open-task.ts';
 import { Rescue } from '../../task/rescue.ts';
 import { spelledAsChange } from '../../task/targets.ts';
 import { putBack } from '../../worktree/put-back.ts';
-import type { Worktree } from '../../worktree/worktree.ts';
+import { labelOf, type Worktree } from '../../worktree/worktree.ts';
 import { absentGuards, runGuards } from './guards.ts';
 
 /** Accepts the findings as they were last reported: if the content has changed since, they open again. */
 export async function accept(task: OpenTask, ids: string[], reason: string | undefined): Promise<void> {
-  for (const finding of chooseFindings(task, ids)) await decide(task, finding, 'accept', reason);
-  await recheck(task, ids);
+  const findings = withCompanions(task, chooseFindings(task, ids)).filter((finding) => isOpen(task, finding));
+  for (const finding of findings) await decide(task, finding, 'accept', reason);
+  await recheck(task, findings);
 }
 
 export async function revert(task: OpenTask, ids: string[], reason: string | undefined): Promise<void> {
-  const findings = chooseFindings(task, ids);
+  const findings = withCompanions(task, chooseFindings(task, ids));
   const rescue = new Rescue(task);
   const repoOf = (finding: Finding): Worktree => task.repos.find(({ name }) => name === finding.repo)!;
   // All are saved before any is undone, since two findings can be about one file.
@@ -32,7 +33,7 @@ export async function revert(task: OpenTask, ids: string[], reason: string | und
     else await decide(task, finding, 'revert', reason);
     task.forget();
   }
-  await recheck(task, ids);
+  await recheck(task, findings);
   if (left.length === 0) return;
   throw new RepoyokeError('blocked', `Not reverted:\n${left.join('\n')}`, {
     hints: [`repoyoke check ${task.id}`, showCommand(['repoyoke', 'accept', task.id, findings[0]!.id])],
@@ -90,6 +91,25 @@ function chooseFindings({ id: task, record }: OpenTask, ids: string[]): Finding[
   });
 }
 
+/** Adds the files that are settled with these. One with no finding of its own gets one, so that it can be reverted. */
+function withCompanions(task: OpenTask, chosen: Finding[]): Finding[] {
+  const all = [...chosen];
+  for (const { guard, repo, merged, settledWith = [], id: partner } of chosen) {
+    for (const rawPath of settledWith) {
+      const id = labelOf(repo, displayPath(rawPath));
+      const isSame = (finding: Finding): boolean => finding.id === id && finding.guard === guard;
+      const message = `Settled with ${partner}`;
+      const stand: Finding = { id, guard, repo, merged, rawPath, kind: 'file', message, fingerprint: message };
+      if (!all.some(isSame)) all.push(task.record.findings.find(isSame) ?? stand);
+    }
+  }
+  return all;
+}
+
+function isOpen({ record }: OpenTask, finding: Finding): boolean {
+  return openFindings(record).includes(finding);
+}
+
 async function decide(
   task: OpenTask,
   { id, guard, fingerprint }: Finding,
@@ -114,9 +134,9 @@ async function decide(
 }
 
 /** Findings on a merged tree show only while landing, so those that were not settled are kept. */
-async function recheck(task: OpenTask, settled: string[]): Promise<void> {
+async function recheck(task: OpenTask, settled: Finding[]): Promise<void> {
   const { record } = task;
-  const settledIds = new Set(settled.map(spelledAsChange));
+  const settledIds = new Set(settled.map(({ id }) => id));
   record.findings = record.findings.filter(({ id }) => !settledIds.has(id));
   const merged = record.findings.filter((finding) => finding.merged);
   if (absentGuards(task).length === 0) await runGuards(task);

@@ -1,5 +1,6 @@
 import { PROJECT } from '../../config/resolve.ts';
 import type { CountedChange, RawPath } from '../../contract/git.ts';
+import type { Note } from '../../contract/report.ts';
 import type { Finding, FindingInput } from '../../contract/task.ts';
 import { RepoyokeError } from '../../errors.ts';
 import { displayPath, rawPathOf } from '../../git/paths.ts';
@@ -13,12 +14,16 @@ import { checkTargets, TARGETS } from '../../task/targets.ts';
 import { followBase } from '../../worktree/base.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 
+const MOST_NOTES = 1000;
+
 export interface TreeToCheck {
   from: string;
   tree: string;
   changes: CountedChange[];
   merged: boolean;
   stagedOnly: RawPath[];
+  /** Gets the guards' notes. */
+  notes?: Note[];
 }
 
 /** Runs every guard on every repo, and records the changes and the open findings. */
@@ -55,18 +60,21 @@ export async function runGuards(task: OpenTask): Promise<void> {
     const { tree, stagedOnly } = await repo.snapshots.take();
     const changes = await repo.changesBetween(repo.base, tree);
     repo.record.tree = tree;
+    const notes: Note[] = [];
     const findings = await askGuards(task, repo, {
+      notes,
       from: repo.base,
       tree,
       changes,
       stagedOnly: repo.operation() ? [] : stagedOnly,
       merged: false,
     });
-    return { changes: describeChanges(repo, await changesToReport(repo, changes)), findings };
+    return { changes: describeChanges(repo, await changesToReport(repo, changes)), findings, notes };
   });
   const changes = [...checked.slice(-1), ...checked.slice(0, -1)].flatMap((repo) => repo.changes);
   changesStorage(task.runtime.store, task.id).write(changes);
   record.findings = checked.flatMap(({ findings }) => findings);
+  record.notes = checked.flatMap(({ notes }) => notes).slice(0, MOST_NOTES);
   // What the validations found holds for as long as the files do.
   const ofValidations =
     checkedTrees(task) === treesBefore ? record.objections.filter(({ guard }) => guard !== TARGETS) : [];
@@ -112,6 +120,8 @@ export async function askGuards(task: OpenTask, repo: Worktree, subject?: TreeTo
     merged: subject?.merged ?? false,
     stagedOnly: subject?.stagedOnly ?? [],
     roundStart: repo.record.round_start,
+    note: ({ rawPath, message }) =>
+      void subject?.notes?.push({ path: repo.label(displayPath(rawPath)), message: task.redact(message) }),
     collect(guard, input, crashed) {
       if (isOver) return task.stopFor(reportedLate(guard));
       const finding = { ...toFinding(task, repo, guard, input, changeAt), ...(subject?.merged && { merged: true }) };
@@ -161,7 +171,7 @@ function toFinding(
   task: OpenTask,
   repo: Worktree,
   guard: string,
-  { rawPath, subject, message, reason, fingerprint, diff }: FindingInput,
+  { rawPath, subject, message, reason, fingerprint, diff, settledWith }: FindingInput,
   changeAt: (path: RawPath) => CountedChange | undefined,
 ): Finding {
   if (typeof message !== 'string' || typeof (rawPath ?? subject) !== 'string') {
@@ -180,6 +190,7 @@ function toFinding(
     rawPath: path,
     fingerprint: fingerprint ?? content ?? message,
     diff: diff && task.redact(diff),
+    settledWith: settledWith?.length ? settledWith : undefined,
   };
 }
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { AgentRun, Change, CommandRun, Decision, ErrorReport, Finding } from '@repoyoke/core';
-import type { RepoReport, State, Step, Task, TaskReport } from '@repoyoke/core';
+import type { RepoReport, State, Step, Task, TaskReport, ValidationRun } from '@repoyoke/core';
 
 export const FORMAT_VERSION = 1;
 
@@ -16,8 +16,11 @@ export interface ChangeEvidence extends Change {
 
 export type FindingEvidence = Omit<Finding, 'rawPath'>;
 
+/** What the first release did not write. */
+type LaterField = 'notes' | 'allowed' | 'links' | 'releases' | 'validated_with';
+
 /** `evidence.json`, as `evidence.schema.json` describes it. Later releases may add fields, and may change none. */
-export interface Evidence {
+export interface Evidence extends Partial<Pick<TaskReport, LaterField>> {
   version: typeof FORMAT_VERSION;
   task: string;
   state: State;
@@ -36,7 +39,7 @@ export interface Evidence {
   guards: TaskReport['guards'];
   setup: CommandRun[];
   setup_changes: string[];
-  validations: CommandRun[];
+  validations: ValidationRun[];
   agent_runs: AgentRun[];
   confined: boolean | null;
   warnings: string[];

@@ -1,8 +1,8 @@
-import type { Change, CommandRun, Decision } from '@repoyoke/core';
-import { plural } from '@repoyoke/core/helpers';
-import prettyMs from 'pretty-ms';
+import type { Decision } from '@repoyoke/core';
+import { foldRenames, plural, shownPath } from '@repoyoke/core/helpers';
+import type { ShownChange } from '@repoyoke/core/helpers';
 import type { Evidence } from '../record/format.ts';
-import { lastLines } from '../text.ts';
+import { setup, validations } from './commands.ts';
 import { code, list, withMessage } from './document.ts';
 import type { Document, Entry, Line } from './document.ts';
 import { changesIn, comparison, lineTotals, outcomeOf, verdictOf } from './outcome.ts';
@@ -17,7 +17,7 @@ const SECTIONS: Record<string, (evidence: Evidence, reader: Reader) => Entry[]> 
   Findings: findings,
   Changes: changes,
   Targets: targets,
-  Validations: (evidence, reader) => commandRuns(evidence.validations, reader),
+  Validations: validations,
   'Set-up': setup,
   Provider: provider,
   Decisions: (evidence) => list(evidence.decisions.toReversed(), decision),
@@ -47,11 +47,12 @@ function findings(evidence: Evidence): Entry[] {
 function changes(evidence: Evidence): Entry[] {
   const changed = new Set(evidence.changes.map(({ repo }) => repo));
   if (changed.size === 0) return [];
-  const change = ({ status, path, added, removed }: Change): Entry => ({
-    line: [`${status} `, code(path), added === null ? ' (binary or very large)' : ` (+${added} −${removed})`],
-  });
+  const change = (shown: ShownChange): Entry => {
+    const size = shown.added === null ? 'binary or very large' : lineTotals([shown]);
+    return { line: [`${shown.status} `, code(shownPath(shown)), ` (${size})`] };
+  };
   return evidence.repos.flatMap((repo) => {
-    const own = changesIn(evidence, repo);
+    const own = foldRenames(changesIn(evidence, repo));
     const totals = own.length > 0 ? `${plural(own.length, 'file')} (${lineTotals(own)})` : 'no change';
     const heading: Line = [code(repo.name), `: ${repo.tree ? totals : 'not checked'}; `, ...comparison(repo)];
     return [{ line: heading }, ...list(own, change, Math.ceil(MOST_FILES / changed.size))];
@@ -68,30 +69,16 @@ function targets(evidence: Evidence): Entry[] {
   );
 }
 
-function commandRuns(runs: CommandRun[], reader: Reader): Entry[] {
-  const failedFirst = runs.toSorted((a, b) => Number(a.passed) - Number(b.passed));
-  return list(failedFirst, ({ passed, command, repo, exit_code, duration_ms, output, log }) => {
-    const facts = [passed || exit_code === null ? [] : `exit ${exit_code}`, prettyMs(duration_ms)].flat().join(', ');
-    const line: Line = [passed ? 'passed ' : 'failed ', code(command), ' in ', code(repo), ` (${facts})`];
-    if (passed) return { line, tone: 'good' };
-    if (reader === 'owner') line.push(', log ', code(log));
-    return { line, tone: 'bad', block: output.trim() ? { kind: 'text', text: lastLines(output, 30, 200) } : undefined };
-  });
-}
-
-function setup(evidence: Evidence, reader: Reader): Entry[] {
-  const uncommitted = (path: string): Entry => ({ line: ['changed ', code(path), ', which is not committed'] });
-  return [...commandRuns(evidence.setup, reader), ...list(evidence.setup_changes, uncommitted)];
-}
-
 function decision({ finding, action, by, at, reason }: Decision): Entry {
   const what: Line = [code(finding), ` was ${action}ed by `, code(by), ' at ', code(at)];
   return reason ? withMessage([...what, ': '], reason) : { line: [...what, ', with no reason given'] };
 }
 
-function guards({ guards: { on, off } }: Evidence): Entry[] {
+function guards({ guards: { on, off }, allowed }: Evidence): Entry[] {
   const row = (label: string, names: string[]): Entry => ({ line: [`${label}: ${names.join(', ') || 'none'}`] });
-  return list([row('On', on), row('Plugins switched off', off)], (entry) => entry);
+  const exempt = [...(allowed?.dependencies ? ['dependencies from a registry'] : []), ...(allowed?.paths ?? [])];
+  const rows = [row('On', on), row('Plugins switched off', off)];
+  return list(exempt.length > 0 ? [...rows, row('Allowed for this task', exempt)] : rows, (entry) => entry);
 }
 
 function handOff({ task, findings, repos }: Evidence): Entry[] {

@@ -1,5 +1,6 @@
-import type { Change, State, Step } from '@repoyoke/core';
-import { plural, showNumber } from '@repoyoke/core/helpers';
+import type { State, Step } from '@repoyoke/core';
+import { foldRenames, plural, showNumber } from '@repoyoke/core/helpers';
+import type { ShownChange } from '@repoyoke/core/helpers';
 import type { Evidence, RepoEvidence } from '../record/format.ts';
 import { clip, shortId } from '../text.ts';
 import { code, list, withMessage } from './document.ts';
@@ -38,6 +39,9 @@ export function outcomeOf(evidence: Evidence, reader: Reader): Entry[] {
   const { prompt, error, next, repos } = evidence;
   const entries: Entry[] = [];
   if (prompt?.trim()) entries.push({ line: ['Task: ', clip(prompt.trim().split('\n', 1)[0]!, 200)] });
+  entries.push(
+    ...list(evidence.notes ?? [], ({ path, message }) => withMessage([code(path), ': '], message, 'caution')),
+  );
   if (error && reader !== 'commit') entries.push(withMessage([], error.message, 'bad'));
   entries.push({ line: [[changeTotals(evidence), ...checkTotals(evidence)].join(' ')] });
 
@@ -54,7 +58,7 @@ export function changesIn({ changes }: Evidence, repo: RepoEvidence): Evidence['
   return changes.filter((change) => change.repo === repo.name);
 }
 
-export function lineTotals(changes: readonly Change[]): string {
+export function lineTotals(changes: readonly ShownChange[]): string {
   const sum = (side: 'added' | 'removed'): string =>
     showNumber(changes.reduce((total, change) => total + (change[side] ?? 0), 0));
   return `+${sum('added')} −${sum('removed')}`;
@@ -75,7 +79,8 @@ function delivery(repo: RepoEvidence, reader: Reader): Entry {
   return { line: [code(repo.name), ...place, ...commit], tone: 'good' };
 }
 
-function changeTotals({ changes, repos }: Evidence): string {
+function changeTotals({ changes: all, repos }: Evidence): string {
+  const changes = foldRenames(all);
   if (repos.every(({ tree }) => tree === null)) return 'The files have not been checked.';
   if (changes.length === 0) return 'No file changed.';
   const where = repos.length > 1 ? ` in ${plural(new Set(changes.map(({ repo }) => repo)).size, 'repo')}` : '';
@@ -95,8 +100,20 @@ function checkTotals({ findings, validations, decisions, repos, step }: Evidence
   return totals;
 }
 
-function cautions({ guards, confined }: Evidence): Line[] {
-  const lines: Line[] = [];
+function cautions({ guards, confined, validations, releases = [] }: Evidence): Line[] {
+  const lines: Line[] = releases.map(({ consumer, library, package: name }) => [
+    code(consumer),
+    ' needs a release of ',
+    code(name),
+    ' from ',
+    code(library),
+    '.',
+  ]);
+  const doubtful = validations.filter(({ passed, earlier_failures }) => passed && earlier_failures);
+  const accepted = validations.filter(({ excused }) => excused === 'accepted');
+  if (doubtful.length > 0)
+    lines.push([`${plural(doubtful.length, 'validation')} passed only after failing on the same files.`]);
+  if (accepted.length > 0) lines.push([`${plural(accepted.length, 'failed validation')} accepted.`]);
   if (confined === false) lines.push(['The agent was not confined: it could write outside the task.']);
   if (guards.off.length > 0) lines.push(['Switched off: ', code(guards.off.join(', '))]);
   return lines;

@@ -14,8 +14,12 @@ export async function reviewPage(task: Task, evidence: Evidence): Promise<string
   const parts = sections
     .filter(({ heading }) => heading !== 'Changes')
     .map(({ heading, entries }) => ({ heading, content: entriesMarkup(entries) }));
-  // The diffs are long, so they come last.
-  if (evidence.changes.length > 0) parts.push({ heading: 'Changes', content: await changesMarkup(task, evidence) });
+  if (evidence.changes.length > 0) {
+    const { files, diffs } = await changesMarkup(task, evidence);
+    parts.unshift({ heading: 'Files', content: files });
+    // The diffs are long, so they come last.
+    parts.push({ heading: 'Changes', content: diffs });
+  }
 
   const anchor = (heading: string): string => heading.toLowerCase().replaceAll(' ', '-');
   const links = parts.map(({ heading }) => markup`<a href="#${anchor(heading)}">${heading}</a>`);

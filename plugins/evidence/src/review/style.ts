@@ -29,7 +29,10 @@ header, section { padding: 1rem 1.25rem; background: var(--card); border: 1px so
 header { border-top: 4px solid var(--tone); }
 main { display: flex; flex-wrap: wrap; gap: 1rem; }
 section { flex: 1 1 32rem; min-width: 0; }
-#findings, #hand-off, #changes { flex-basis: 100%; }
+#files, #findings, #hand-off, #changes { flex-basis: 100%; }
+#files ul { padding: 0; list-style: none; }
+#files a { display: block; color: inherit; }
+#files code { background: none; }
 #changes { padding: 0.5rem 0 0; background: none; border: 0; }
 nav { display: flex; flex-wrap: wrap; gap: 0.25rem 1.25rem; margin: 1rem 0.25rem; font-size: 14px; }
 a { color: var(--link); text-decoration: none; }

@@ -2,7 +2,9 @@ import { displayPath } from '@repoyoke/core';
 import type { Change, CountedChange, TaskRepo, TreeChange } from '@repoyoke/core';
 import type { ChangeEvidence, Evidence } from '../record/format.ts';
 
-export function statusOf({ before, after }: TreeChange): Change['status'] {
+type Counts = Pick<Change, 'added' | 'removed'>;
+
+function statusOf({ before, after }: TreeChange): Change['status'] {
   return before ? (after ? 'modified' : 'deleted') : 'added';
 }
 
@@ -40,10 +42,16 @@ export function compareChanges(recorded: ChangeEvidence[], actual: CountedChange
   return [...problems, ...invented.map((change) => `the record has ${show(change)}, which git does not`)];
 }
 
-function agree(a: Omit<Change, 'repo'>, b: Omit<Change, 'repo'>): boolean {
+function agree(recorded: Omit<Change, 'repo'>, found: Omit<Change, 'repo'>): boolean {
+  // The first release recorded no renames.
+  const isRenameTrue =
+    !recorded.renamed || (found.renamed !== undefined && countAlike(recorded.renamed, found.renamed));
+  return recorded.status === found.status && countAlike(recorded, found) && isRenameTrue;
+}
+
+function countAlike(a: Counts, b: Counts): boolean {
   // Whether lines are counted at all depends on the attributes of the checkout that git runs in.
-  const uncounted = a.added === null || b.added === null;
-  return a.status === b.status && (uncounted || (a.added === b.added && a.removed === b.removed));
+  return a.added === null || b.added === null || (a.added === b.added && a.removed === b.removed);
 }
 
 function show({ path, status, added, removed }: Omit<Change, 'repo'>): string {

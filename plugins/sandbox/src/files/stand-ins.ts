@@ -2,14 +2,13 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import type { ConfineRequest, Environment } from '@repoyoke/core';
 import { readIfPresent, settingOf, userPath } from '@repoyoke/core/helpers';
-import { homeFolder, xdgFolder } from '@repoyoke/provider-kit';
+import { homeFolder, type SettingsFile, userLogins, xdgFolder } from '@repoyoke/provider-kit';
 import type { Grants } from '../grants.ts';
 import { withLazyFetch } from '../network/lazy-fetch.ts';
 import { pnpmStore } from './caches.ts';
 import { configWithoutLogins } from './git-config.ts';
 import { showBorrowed, showSubmodules, standInForGit } from './git-folder.ts';
-import { userLogins, withoutProxies, withoutTokens } from './package-settings.ts';
-import type { SettingsFile } from './package-settings.ts';
+import { withoutProxies, withoutTokens } from './package-settings.ts';
 import { statOf } from './view.ts';
 import type { View } from './view.ts';
 

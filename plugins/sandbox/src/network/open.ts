@@ -1,11 +1,11 @@
 import type { Socket } from 'node:net';
 import type { ConfineRequest, Environment } from '@repoyoke/core';
+import { registryOf } from '@repoyoke/provider-kit';
 import type { Context, Grants } from '../grants.ts';
 import { forwardTo, Gateway } from './gateway.ts';
 import type { Service } from './gateway.ts';
 import { covers, destinationOf } from './hosts.ts';
 import type { Destination } from './hosts.ts';
-import { registryOf } from './registries.ts';
 import { LAZY_FETCH_PORT, serveObjects } from './lazy-fetch.ts';
 import { Entrance } from './visitors.ts';
 

@@ -1,6 +1,9 @@
 import type { Environment, PluginContext } from '@repoyoke/core';
-import type { SettingsFile } from '../files/package-settings.ts';
-import { PACKAGE_MANAGER_VARIABLE } from '../variables.ts';
+import type { SettingsFile } from './package-settings.ts';
+
+/** What package managers take their registries and logins from. */
+export const PACKAGE_MANAGER_VARIABLE =
+  /^(p?npm_config_|(NPM|NODE_AUTH|YARN|BUN|COREPACK|PIP|UV|POETRY|CARGO_REGISTR(Y|IES)|BUNDLE|RUSTUP)_|GO(PROXY|SUMDB)$)/i;
 
 /** npm and Yarn are asked for theirs. */
 const USUAL_REGISTRIES = [

@@ -1,0 +1,13 @@
+import { definePlugin } from '@repoyoke/core';
+
+const name = 'guard-secrets';
+
+export default definePlugin({
+  name,
+  apiVersion: 1,
+  apply(hooks) {
+    hooks.checkProtected.tapPromise(name, async (request) => {
+      if (request.changes.length > 0) await (await import('./guard.ts')).check(request);
+    });
+  },
+});
