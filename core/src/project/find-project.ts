@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { configsIn, loadConfigFile, searchConfig, searchedFrom, type FoundConfig } from '../config/find.ts';
 import { knownProjects } from '../config/known-projects.ts';
@@ -9,7 +10,7 @@ import type { ProgressEvent } from '../contract/report.ts';
 import { RepoyokeError } from '../errors.ts';
 import { commonFolderOf, gitFolderOf } from '../git/git-folders.ts';
 import type { PluginSet } from '../plugins/load.ts';
-import { foldersUpFrom, isInside, listFolder, realPath } from '../support/files.ts';
+import { foldersUpFrom, isInside, realPath } from '../support/files.ts';
 import { showCommand } from '../support/text.ts';
 
 interface Search {
@@ -76,16 +77,18 @@ async function askPlugins({ plugins, env }: Search, top: string, file?: string):
  */
 async function projectOfProduct(search: Search, top: string): Promise<Place | undefined> {
   const repository = repositoryAt(top);
+  if (!repository) return undefined;
   const listing = async (candidates: Promise<Place>[]): Promise<Place[]> =>
     (await Promise.all(candidates)).filter(({ found }) => found && productsOf(found, search.env).includes(repository));
-  const files = repository ? knownProjects(repository).filter((file) => existsSync(file)) : [];
+  const files = knownProjects(repository).filter((file) => existsSync(file));
   const used = await listing(files.map((file) => findPlace(search, undefined, file)));
   if (used.length === 1) {
     search.emit({ type: 'warning', text: `${top} is a product of ${used[0]!.top}, which this command works on.` });
     return used[0];
   }
-  const projects = used.length > 0 ? used : await listing(checkoutsAround(top).map((other) => peek(search, other)));
-  if (projects.length === 0 || !repository) return undefined;
+  const nearby = used.length > 0 ? [] : await checkoutsAround(top);
+  const projects = [...used, ...(await listing(nearby.map((other) => peek(search, other))))];
+  if (projects.length === 0) return undefined;
   throw new RepoyokeError('usage', `${top} is a product of ${projects.map((place) => place.top).join(' and of ')}.`, {
     reason: 'product',
     hints: [
@@ -105,9 +108,10 @@ function productsOf({ file, content, folder = dirname(file) }: FoundConfig, env:
   return paths.filter((path) => typeof path === 'string').map((path) => repositoryAt(userPath(path, folder, env)));
 }
 
-function checkoutsAround(top: string): string[] {
+async function checkoutsAround(top: string): Promise<string[]> {
   const parent = dirname(top);
-  const siblings = listFolder(parent).map((name) => join(parent, name));
+  // A folder may let us through, and still not be listed.
+  const siblings = (await readdir(parent).catch(() => [])).map((name) => join(parent, name));
   return [...foldersUpFrom(parent), ...siblings].filter((folder) => folder !== top && existsSync(join(folder, '.git')));
 }
 

@@ -36,7 +36,8 @@ export function newTaskId({ store, env, config, pluginOptions }: Runtime, prompt
 /** A task with no prompt has no slug: the template does without it, or else has the id in its place. */
 export function branchFrom(template: string, task: OpenTask): string {
   const slug = slugOf(headingOf(task));
-  const saysTask = /\{(task|item)\}/.test(template) && (slug === '' || task.id.startsWith(slug));
+  const saysTask =
+    /\{(task|item)\}/.test(template) && (slug === '' || [task.id, task.id.replace(/-\d+$/, '')].includes(slug));
   return fill(saysTask ? template.replace(/[-_/.]\{slug\}|\{slug\}[-_/.]?/, '') : template, task, {
     slug: slug || task.id,
   });

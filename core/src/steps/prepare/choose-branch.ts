@@ -14,7 +14,9 @@ export async function chooseBranch(
   from: string | undefined,
 ): Promise<{ branch: string; isOwn: boolean }> {
   const { name, source, git, branches } = repo;
-  const branch = task.record.start.branch?.[name] ?? branchFrom(repo.config.branch, task);
+  // The tasks of a trial share their prompt.
+  const suffix = task.startFrom && !repo.config.branch.includes('{task}') ? '-{task}' : '';
+  const branch = task.record.start.branch?.[name] ?? branchFrom(repo.config.branch + suffix, task);
   if (branch !== BRANCH_PREFIX + task.id) await refuseBadName(repo, branch);
 
   // Git keeps branches like files: `exec` or `exec/T-1/x` is as much in the way of `exec/T-1` as itself.

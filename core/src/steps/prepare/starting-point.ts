@@ -56,6 +56,7 @@ export async function resolveFrom(repo: InspectedRepo, from: string, onto: Tip):
 export function bringForward(runtime: Runtime, repo: InspectedRepo, branch: string, commit: string): Promise<void> {
   const { name, git, branches } = repo;
   const ref = branchRef(branch);
+  const from = branches.get(ref)!.commit;
   const shared = { ...repo, sourceGit: git };
   return withWorktreeList(shared, async () => {
     // Another task may have done so since.
@@ -64,8 +65,9 @@ export function bringForward(runtime: Runtime, repo: InspectedRepo, branch: stri
     try {
       const operation = operationOnBranch(repo.commonDir, branch);
       if (operation) throw new Error(`A ${operation} of it is under way.`);
+      if (!(await contains(git, commit, from))) throw new Error('It has been rewritten.');
       if (checkout) await fastForward(runtime.git(checkout.path), branch, commit);
-      else await updateRefs(git, [`update ${ref} ${commit} ${branches.get(ref)!.commit}`], 'repoyoke: fast-forward');
+      else await updateRefs(git, [`update ${ref} ${commit} ${from}`], 'repoyoke: fast-forward');
     } catch (cause) {
       throw new RepoyokeError(
         'refused',
