@@ -73,7 +73,7 @@ export class Queue implements LandingQueue {
 function kindOf({ repos, runtime, record }: OpenTask): string {
   const providers = runtime.providers.map(({ plugin, source }) => (source === 'built-in' ? plugin.name : source));
   return JSON.stringify([
-    repos.map((repo) => [repo.name, repo.commonDir, repo.integrationBranch, repo.validate, repo.setup]),
+    repos.map((repo) => [repo.name, repo.commonDir, repo.integrationBranch, repo.validate, repo.setup, repo.folder]),
     runtime.flags.filter((flag) => !providers.some((name) => flag.startsWith(`${name}=`))).toSorted(),
     [runtime.config.file, record.guards],
   ]);

@@ -13,7 +13,10 @@ import type { Outlook } from './trees-to-land.ts';
 
 /** Names the trees of all repos, and how they are tested: a test in one repo may read another. */
 export function validationKey(outlooks: readonly Outlook[]): string {
-  return hash('sha256', JSON.stringify(outlooks.map(({ repo, tree }) => [repo.name, tree, repo.validate, repo.setup])));
+  return hash(
+    'sha256',
+    JSON.stringify(outlooks.map(({ repo, tree }) => [repo.name, tree, repo.validate, repo.setup, repo.folder])),
+  );
 }
 
 /**
