@@ -18,6 +18,9 @@ const LARGE_LIBRARIES = {
   yaml: ['js-yaml'],
 };
 
+/** Node takes milliseconds to load each of these, and many files name them that a command never calls. */
+const SLOW_BUILTIN = /(?<==\s?)require\(("node:(?:child_process|crypto)")\)(?=[,;}])/g;
+
 /**
  * @param {import('esbuild').BuildOptions} options
  * @param {import('esbuild').Plugin} validators
@@ -73,6 +76,7 @@ async function bundleScript(name, options) {
   const code = outputFiles[0].text
     .replaceAll(/\bBUNDLE_URL\b/g, 'bundleUrl()')
     .replaceAll(/(?<=await\s|=>\s?)import\(/g, 'importModule(')
+    .replaceAll(SLOW_BUILTIN, 'new Proxy({}, { get: (_, key) => require($1)[key] })')
     .replaceAll(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
   writeFileSync(join(DIST, `${name}.cjs`), code);
 }
