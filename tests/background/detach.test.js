@@ -139,3 +139,12 @@ test('a command that attends to a task shows as running, excludes another, and i
   expect((await w.cli(['logs', 'T-1'])).stdout).toBe('waiting for checks\n');
   expect(JSON.parse(read(w.home, 'news')).error.reason).toBe('interrupted');
 });
+
+test("an agent cannot land a change to the notify command's script, which would then run unconfined", async () => {
+  const files = { project: { 'tell.sh': '#!/bin/sh\ncat > "$HOME/news"\n' } };
+  const w = fixture({ products: [], files, config: { plugins: { notify: { run: ['./tell.sh'] } } } });
+  const project = await w.open({ agent: 'echo true >> tell.sh' });
+
+  await expect(project.run('T-1', { prompt: 'Go', provider: 'command' })).rejects.toMatchObject({ kind: 'blocked' });
+  expect(JSON.parse(read(w.home, 'news'))).toMatchObject({ state: 'blocked', findings: [{ id: 'tell.sh' }] });
+});

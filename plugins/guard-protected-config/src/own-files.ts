@@ -1,5 +1,5 @@
 import { relative, resolve } from 'node:path';
-import type { PluginContext, RepoRequest } from '@repoyoke/core';
+import type { CommandSpec, PluginContext, RepoRequest } from '@repoyoke/core';
 import { configFolder, isInside, realPath, settingOf } from '@repoyoke/core/helpers';
 import { startedBy } from './commands.ts';
 import type { Options } from './options.ts';
@@ -13,11 +13,15 @@ export async function ownFiles(request: RepoRequest, context: PluginContext<Opti
   const { config, pluginFiles } = context;
   const folder = configFolder(config);
   const agents = startedBy(context.agentCommands, folder, { REPOYOKE_CONFIG_FOLDER: folder });
+  // It runs unconfined, and right after a landing.
+  const { run: notifier } = (config.plugins.notify || {}) as { run?: CommandSpec };
+  const notifies = startedBy(notifier ? [notifier] : [], folder, {});
   const hooksPath = settingOf(await repo.gitConfig(), 'core.hookspath');
   const named: [string, (string | null | false | undefined)[]][] = [
     ["repoyoke's config", [config.file]],
     ['a repoyoke plugin', [...pluginFiles]],
     ["the agent's own script", [...agents.scripts]],
+    ['part of the notify command', [...notifies.scripts, ...notifies.recipes]],
     ["repoyoke's records", [config.records && resolve(task.project.source, config.records)]],
     ['a git hook', [hooksPath && resolve(repo.source, hooksPath)]],
   ];

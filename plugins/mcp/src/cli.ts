@@ -1,7 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
-import { parseArgs } from 'node:util';
 import { RepoyokeError, type ErrorReport } from '@repoyoke/core';
 
 // Each tool runs the command in a process of its own. So it reads today's config, other plugins' wrappers hold, and
@@ -34,9 +33,9 @@ export async function ask<Answer>(command: string, call: Call): Promise<Answer> 
   throw new RepoyokeError(error.kind, error.message, error);
 }
 
-/** The flags that chose this server's project and plugins. */
+/** The flags that chose this server's project and plugins. Each of them takes a value, which may be `mcp` too. */
 function serverFlags(): string[] {
-  const options = { config: { type: 'string', multiple: true }, plugin: { type: 'string', multiple: true } } as const;
-  const { values } = parseArgs({ options, strict: false });
-  return (['config', 'plugin'] as const).flatMap((name) => (values[name] ?? []).map((value) => `--${name}=${value}`));
+  const words = process.argv.slice(2).filter((word) => !['--land', '--json', '--verbose'].includes(word));
+  const command = words.findIndex((word, at) => word === 'mcp' && !/^--[^=]+$/.test(words[at - 1] ?? ''));
+  return words.toSpliced(command, 1);
 }

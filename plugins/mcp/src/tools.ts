@@ -28,6 +28,10 @@ const LONGEST_TEXT = 60_000;
 
 const status = (task: string | undefined): Promise<TaskReport> => ask('status', { task });
 
+function unlessUnknown(error: RepoyokeError): undefined {
+  if (error.reason !== 'unknown-task') throw error;
+}
+
 export function toolsFor({ land }: { land: boolean }): Record<string, Tool> {
   const ending = land
     ? 'It lands once guards and validations pass.'
@@ -56,7 +60,7 @@ export function toolsFor({ land }: { land: boolean }): Record<string, Tool> {
       optional: ['task', 'repos', 'targets', 'provider'],
       async run(request) {
         // `run` would discard what a released task holds.
-        const earlier = request.task === undefined ? undefined : await status(request.task).catch(() => undefined);
+        const earlier = request.task === undefined ? undefined : await status(request.task).catch(unlessUnknown);
         if (earlier?.step)
           throw new RepoyokeError('refused', `${earlier.task} exists. Resume it, or choose another id.`);
         return detach('run', request);
