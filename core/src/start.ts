@@ -50,6 +50,7 @@ export async function startTask(
         reused = true;
         refuseOtherProducts(task, products);
         refuseOtherStart(task, request);
+        task.record.start.reference = request.reference ?? task.record.start.reference;
         rememberPlugins(task);
         options.beforeFirstSave?.(task);
         await action(task);
@@ -83,8 +84,7 @@ function checkStart({ config }: Runtime, { repos, branch, onto, from, reference 
   return { branch, onto, from, reference };
 }
 
-function refuseOtherStart({ id, record }: OpenTask, { reference, ...wanted }: StartRequest): void {
-  record.start.reference = reference ?? record.start.reference;
+function refuseOtherStart({ id, record }: OpenTask, wanted: StartRequest): void {
   const other = (['branch', 'onto', 'from'] as const).find(
     (key) => wanted[key] && !isDeepStrictEqual(wanted[key], record.start[key]),
   );

@@ -20,8 +20,10 @@ test('a config that would be passed over is refused by name', async () => {
     const { message } = await failure(openWith({ [name]: 'validate: [make]' }));
     expect(message).toContain(`${w.repo('project', name)} looks like a config`);
   }
-  const twins = await failure(openWith({ '.repoyokerc': 'provider: a', 'repoyoke.config.yaml': 'validate: [make]' }));
-  expect(twins.message).toMatch(/\.repoyokerc and .*repoyoke\.config\.yaml are both configs/);
+  for (const second of ['repoyoke.config.yaml', 'repoyoke.yml']) {
+    const { message } = await failure(openWith({ '.repoyokerc': 'provider: a', [second]: 'validate: [make]' }));
+    expect(message).toContain(`.repoyokerc and ${w.repo('project', second)} are both configs`);
+  }
 
   const others = { repoyoke: '#!/bin/sh', 'repoyoke.mjs': '1', 'repoyoke.md': '#', 'repoyoke.json': '' };
   expect((await openWith(others)).config.file).toBeNull();

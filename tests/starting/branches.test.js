@@ -152,3 +152,21 @@ test('a config in a subfolder runs its commands there, in the worktree and in th
 
   expect(await project.run('T-1', RUN)).toMatchObject({ state: 'done', validations: [{ passed: true }] });
 });
+
+test('a new task takes up the branch that a finished one kept, with what others have pushed to it', async () => {
+  const w = single({ integration: 'branch', branch: 'feat/{task}' });
+  const push = withOrigin(w, 'project');
+  const project = await w.open({ agent: 'echo more >> a.txt' });
+  await project.run('T-1', RUN);
+  w.git('project', 'push', '--quiet', 'origin', 'feat/T-1');
+  w.git(w.repo('colleague', 'project'), 'pull', '--quiet', 'origin', 'feat/T-1');
+  const theirs = push({ 'b.txt': '' }, 'feat/T-1');
+  w.git('project', 'fetch', '--quiet');
+
+  const { changes } = await project.run('T-1', { ...RUN, from: { project: 'origin/feat/T-1' } });
+
+  expect(changes.map(({ path }) => path)).toEqual(['a.txt', 'b.txt']);
+  expect(w.git('project', 'rev-parse', 'feat/T-1^')).toBe(theirs);
+  w.git('project', 'push', '--quiet', 'origin', 'feat/T-1:main');
+  expect((await project.prune()).deleted).toEqual([{ repo: 'project', branch: 'feat/T-1' }]);
+});

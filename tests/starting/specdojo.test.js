@@ -70,3 +70,23 @@ test('every setting without a counterpart is refused by name', async () => {
   for (const name of ['app.merge_message_template', '"rebase"', '{type}', '"lint-new"', '"gone"'])
     expect(message).toContain(name);
 });
+
+test("their build is SpecDojo's own, and only where a checkout has it", async () => {
+  const repos = [
+    { name: 'app1', path: '../app1', setup: { build: true } },
+    { name: 'app2', path: '../app2', setup: { build: false } },
+  ];
+  const withTool = { ...configOf({ p: { repos } }), 'node_modules/.bin/specdojo': '' };
+  const w = fixture({
+    config: false,
+    files: { project: withTool, app1: manifest({ build: 'false' }), app2: withTool },
+  });
+
+  const { project, repos: products } = (await w.open()).config;
+
+  expect([project, ...products].map(({ setup }) => setup.build)).toEqual([
+    ['node_modules/.bin/specdojo', 'build'],
+    false,
+    false,
+  ]);
+});

@@ -32,12 +32,13 @@ const NEAR_NAME =
 export async function searchConfig(folders: string[]): Promise<FoundConfig | undefined> {
   for (const folder of folders) {
     const [first, ...others] = await configsIn(folder);
-    if (!first) {
-      refuseNearName(folder);
-      continue;
-    }
-    // One that the first names is imported by it.
-    const unread = others.find((other) => !readIfPresent(first)?.includes(basename(other)));
+    const near = nearNamesIn(folder);
+    if (!first && near[0]) throw misnamed(near[0]);
+    if (!first) continue;
+    // Beside a config, a JSON file is more likely our own output. One that the first names is imported by it.
+    const unread = [...others, ...near.filter((file) => !file.endsWith('.json'))].find(
+      (other) => other.toLowerCase() !== first.toLowerCase() && !readIfPresent(first)?.includes(basename(other)),
+    );
     if (!unread) return loadConfigFile(first);
     throw new RepoyokeError('config', `${first} and ${unread} are both configs, and only one can be read.`, {
       hints: ['Keep one of them, or choose with --config <file>.'],
@@ -56,7 +57,8 @@ export async function configsIn(folder: string): Promise<string[]> {
   return files.filter((file) => file !== manifest || isOurs);
 }
 
-function refuseNearName(folder: string): void {
+function nearNamesIn(folder: string): string[] {
+  if (folder.endsWith('/.github/workflows')) return [];
   const names = ['.', '.config', `.${NAME}`].flatMap((inner) =>
     listFolder(join(folder, inner)).map((name) => join(inner, name)),
   );
@@ -65,10 +67,12 @@ function refuseNearName(folder: string): void {
     const stats = statSync(join(folder, name), { throwIfNoEntry: false });
     return stats?.isFile() === true && stats.size > 0;
   };
-  const near = names.find((name) => NEAR_NAME.test(name) && holdsText(name));
-  if (!near || folder.endsWith('/.github/workflows')) return;
-  const extension = /\.(json|[cm]?js)/i.exec(near)?.[1]?.toLowerCase() ?? 'yaml';
-  throw new RepoyokeError('config', `${join(folder, near)} looks like a config, but is not read under that name.`, {
+  return names.filter((name) => NEAR_NAME.test(name) && holdsText(name)).map((name) => join(folder, name));
+}
+
+function misnamed(file: string): RepoyokeError {
+  const extension = /\.(json|[cm]?js)/i.exec(basename(file))?.[1]?.toLowerCase() ?? 'yaml';
+  return new RepoyokeError('config', `${file} looks like a config, but is not read under that name.`, {
     hints: [`Rename it to ${NAME}.config.${extension}; it can be YAML, JSON or JS. If it is no config, move it away.`],
   });
 }

@@ -75,6 +75,9 @@ export function rememberRequest(task: OpenTask, options: ResumeOptions): void {
   if (task.hasNewMessage && record.setback?.reason !== 'message')
     for (const repo of record.repos) delete repo.accepted_message;
   record.message = options.message ?? record.message;
+  task.hasNewMessage ||= Object.entries(options.repoMessages ?? {}).some(
+    ([name, text]) => record.repo_messages[name] !== text,
+  );
   Object.assign(record.repo_messages, options.repoMessages);
   if (options.merge !== undefined) record.stop_after_commit = !options.merge;
   for (const path of options.targets ?? []) {

@@ -23,7 +23,9 @@ export function workCommands({ progress }: Session): CommandDefinition[] {
       example: 'repoyoke run T-1 --prompt "rename the token field in the API and the web app"',
       async run(input) {
         const request = await readRequest(input);
-        const id = argument(input, 0) ?? (await input.project.newTaskId(request.prompt ?? ''));
+        if (request.prompt === undefined && argument(input, 0) === undefined)
+          throw (await import('../../task/request.ts')).missingPrompt('run');
+        const id = argument(input, 0) ?? (await input.project.newTaskId(request.prompt!));
         return outcome(input.project.run(id, request));
       },
     },

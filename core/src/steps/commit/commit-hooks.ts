@@ -12,7 +12,7 @@ import { mapConcurrently } from '../../support/concurrency.ts';
 import { copyIndex, lstatIfPresent, realPath, removeFile } from '../../support/files.ts';
 import type { OpenTask } from '../../task/open-task.ts';
 import { commandFailure, runAsStep } from '../../task/repo-command.ts';
-import { withTrailer } from '../../task/write-commit.ts';
+import { taskMessage, withTrailer } from '../../task/write-commit.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 
 /** Runs what `git commit` runs first. It leaves in `.git/outcome` the last hook that ran, and what they staged or stashed. */
@@ -89,7 +89,8 @@ async function runInRoom(task: OpenTask, room: Furnished, repo: Worktree, given:
     if (left !== tree && read('outcome/stash').length > 0) fail('It left changes in a stash. The task still has them.');
     // Hooks that set-up installs are not known by name.
     const judgesMessages = installed.length === 0 || installed.includes('commit-msg');
-    if (run.passed && judgesMessages && merging.length === 0) repo.record.accepted_message = given.message;
+    if (run.passed && judgesMessages && given.message === taskMessage(task, repo))
+      repo.record.accepted_message = given.message;
     if (run.passed)
       return { tree: left, message: read('COMMIT_EDITMSG').toString() || fail('It left no commit message.') };
     // Fixers fail when they have changed a file, and pass on their own output.
