@@ -1,5 +1,6 @@
 import { obstacleOf, withAttempts } from './attempts.ts';
 import type { ResumeOptions } from './contract/project.ts';
+import { revertLandings } from './revert-landings.ts';
 import { deliver } from './run.ts';
 import { prepare } from './steps/prepare/prepare.ts';
 import { removeTask } from './steps/remove/remove.ts';
@@ -17,6 +18,8 @@ export async function resume(task: OpenTask, options: ResumeOptions): Promise<vo
   // A set-up that fails again may be what the task is to mend.
   await prepare(task, { mustPass: stoppedBy !== 'setup' || task.prompt === null });
   assertPrepared(task);
+
+  await revertLandings(task);
 
   const agentIsDue = hasPendingPrompt(task) || (record.step === 'agent' && task.prompt !== null);
   const attempts = options.attempts ?? task.runtime.config.attempts;

@@ -33,7 +33,9 @@ test('core imports no plugin, and names no provider or guard', () => {
 /** Core's folders and top files, lowest first. Each imports only those before it, so there is no cycle. */
 const LAYERS = `contract errors.ts support process git store config plugins runtime.ts worktree
   task room steps/prepare steps/check steps/agent steps/commit steps/land steps/remove
-  start.ts attempts.ts run.ts resume.ts many inspect project cli helpers.ts index.ts`.split(/\s+/);
+  start.ts attempts.ts run.ts revert-landings.ts resume.ts undo.ts many inspect project cli helpers.ts index.ts`.split(
+  /\s+/,
+);
 
 test("core's folders, and the steps among them, import only what comes before", () => {
   const layerOf = (file) => LAYERS.findIndex((layer) => file === layer || file.startsWith(`${layer}/`));

@@ -76,3 +76,8 @@ function lineCounts(numstat = ''): Pick<CountedChange, 'added' | 'removed'> {
   const [added = null, removed = null] = numstat.split('\t', 2).map((text) => (text === '-' ? null : Number(text)));
   return { added, removed };
 }
+
+/** Names what a change makes of a path. */
+export function spellEntry({ rawPath, after }: TreeChange): string {
+  return `${after ? `${after.mode} ${after.id}` : 'deleted'} ${rawPath}`;
+}

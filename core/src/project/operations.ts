@@ -123,6 +123,12 @@ export const OPERATIONS = {
     parameters: [named('ids', texts)],
     run: async (runtime, _, [ids]) => (await import('../many/merge-many.ts')).mergeMany(runtime, ids),
   }),
+  undo: onProject({
+    summary: "Take a task's landing back in every repo, as the new task undo-<task>",
+    parameters: [id],
+    options: { message: text, merge: flag },
+    run: async (runtime, options, [task]) => (await import('../undo.ts')).undo(runtime, task, options),
+  }),
   remove: onTask({
     summary: "Remove a task's worktrees and delivered branches, unless it holds work",
     needs: [],

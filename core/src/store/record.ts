@@ -74,6 +74,8 @@ export interface RepoRecord extends Readonly<Deliveries> {
   hooks_owed: boolean;
   /** Its files before a failure first went back to the agent unattended. */
   round_start: string | null;
+  /** In an undo, each changed file as it was before the landing. No guard objects to exactly that. */
+  put_back: string[];
   /** In format 1 only: the tree that commit hooks were given in the worktree, and may have stashed. */
   before_hooks?: string;
   /** The message that its hooks passed, kept while another repo's hooks ask for a new one. */
@@ -159,6 +161,8 @@ export interface TaskRecord extends Readonly<Lifecycle> {
   validated: string | null;
   /** The other tasks whose work those trees held. */
   validated_with: string[];
+  /** For an undo whose worktrees have yet to get their changes: the task that it takes back. */
+  to_undo: string | null;
   agent_runs: AgentRun[];
   /** The latest session, written as soon as the agent names it so that a crash does not lose it. */
   session: { provider: string; id: string } | null;
@@ -174,6 +178,7 @@ const REPO_DEFAULTS = {
   hooks_owed: false,
   made_branch: true,
   round_start: null,
+  put_back: [],
 } satisfies Partial<RepoRecord>;
 
 export type RepoFacts = Omit<RepoRecord, keyof typeof REPO_DEFAULTS> & Partial<RepoRecord>;
@@ -245,6 +250,7 @@ function defaults(): Omit<TaskRecord, keyof Identity> {
     releases: [],
     validated: null,
     validated_with: [],
+    to_undo: null,
     agent_runs: [],
     session: null,
     warnings: [],

@@ -1,6 +1,6 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Git, Inventory, RawPath, TreeEntry } from '../contract/git.ts';
+import type { Git, Inventory, RawPath, TreeChange, TreeEntry } from '../contract/git.ts';
 import type { Storage } from '../contract/task.ts';
 import { DISPOSABLE_FOLDERS } from '../git/inventory.ts';
 import { listIndex, type GitListing } from '../git/listing.ts';
@@ -89,12 +89,16 @@ export class Snapshots {
   }
 
   /** `tree` with some files replaced. The worktree is not touched. */
-  async withFiles(tree: string, files: Record<RawPath, string>): Promise<IndexedTree> {
+  withFiles(tree: string, files: Record<RawPath, string>): Promise<IndexedTree> {
+    return this.withChanges(tree, asAdditions(files));
+  }
+
+  async withChanges(tree: string, changes: TreeChange[]): Promise<IndexedTree> {
     const { git, seed, seedIndex } = this.#source;
     const fromSeed = seed.read()?.tree === tree;
     const index = this.#scratch(fromSeed ? seedIndex : undefined);
     if (!fromSeed) await git().bytes(['read-tree', tree], { env: { GIT_INDEX_FILE: index } });
-    await applyToIndex(git(), index, asAdditions(files));
+    await applyToIndex(git(), index, changes);
     return { tree: await this.#writeTree(index), index };
   }
 

@@ -2,6 +2,7 @@ import type { CommandDefinition, CommandInput, CommandOutput } from '../../contr
 import type { PruneReport } from '../../contract/project.ts';
 import { asRepoyokeError, isRepoyokeError, RepoyokeError } from '../../errors.ts';
 import { plural, printableLine } from '../../support/text.ts';
+import { FLAGS, readRequest } from '../request-flags.ts';
 import { operation, outcome, taskOf } from '../session.ts';
 import { paragraphs } from '../style.ts';
 
@@ -12,6 +13,13 @@ export const cleanUpCommands: CommandDefinition[] = [
     options: [{ flags: '--force', description: 'discard its work, after saving it for restore' }],
     example: 'repoyoke remove T-1',
     run: removeEach,
+  },
+  {
+    ...operation('undo'),
+    arguments: ['<task>'],
+    options: [FLAGS.message, FLAGS.noMerge],
+    example: 'repoyoke undo T-1',
+    run: async (input) => outcome(input.project.undo(taskOf(input), await readRequest(input))),
   },
   {
     ...operation('release'),

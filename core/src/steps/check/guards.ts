@@ -5,6 +5,7 @@ import type { Finding, FindingInput } from '../../contract/task.ts';
 import { RepoyokeError } from '../../errors.ts';
 import { displayPath, rawPathOf } from '../../git/paths.ts';
 import { trustIn } from '../../git/settings.ts';
+import { spellEntry } from '../../git/trees.ts';
 import type { CollectingCheck } from '../../plugins/hooks.ts';
 import { listSome, showCommand } from '../../support/text.ts';
 import { changesStorage, changesToReport, describeChanges } from '../../task/changes.ts';
@@ -126,6 +127,7 @@ export async function askGuards(task: OpenTask, repo: Worktree, subject?: TreeTo
       if (isOver) return task.stopFor(reportedLate(guard));
       const finding = { ...toFinding(task, repo, guard, input, changeAt), ...(subject?.merged && { merged: true }) };
       if (crashed) finding.kind = 'crash';
+      else if (isPutBack(repo, finding.rawPath === undefined ? undefined : changeAt(finding.rawPath))) return;
       const key = `${guard}\0${finding.id}`;
       const earlier = found.get(key);
       found.set(key, earlier ? combine(earlier, finding) : finding);
@@ -134,6 +136,10 @@ export async function askGuards(task: OpenTask, repo: Worktree, subject?: TreeTo
   await task.hooks.checkProtected.promise(check as never);
   isOver = true;
   return stillOpen(task, [...found.values()]);
+}
+
+function isPutBack({ record }: Worktree, change: CountedChange | undefined): boolean {
+  return change !== undefined && record.put_back.includes(spellEntry(change));
 }
 
 /** All that is open but what the validations found, which only they can lift. */

@@ -59,7 +59,7 @@ async function planTask(task: OpenTask): Promise<RepoRecord[]> {
 }
 
 /** After a refusal there is nothing to resume, so no task is left behind. */
-function withdrawIfRefused(task: OpenTask, error: unknown): void {
+export function withdrawIfRefused(task: OpenTask, error: unknown): void {
   if (!isRepoyokeError(error) || error.kind === 'unexpected') return;
   task.setRepos([]);
   transitions.withdrawn(task.record);
