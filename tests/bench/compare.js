@@ -2,33 +2,32 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import * as contenders from './contenders.js';
-import { downloadDependencies, downloadPeer, PEER } from './downloads.js';
-import { duration, markdownTable, verdict } from './markdown.js';
+import { downloadPeer, PEER } from './downloads.js';
+import { duration, markdownTable } from './markdown.js';
 import { median } from './measure.js';
+import { npmPlain, npmPrepare, pnpmWorkspace, uvProject } from './projects.js';
 import { createRepos } from './repos.js';
 
-/** Goals are repoyoke's time over the script's. */
 export const SIZES = {
-  small: { files: 2000, goals: { first: 0.95, later: 0.4, run: 0.5 } },
-  large: { files: 20_000, goals: { first: 0.6, later: 0.12, run: 0.15 } },
-  dependencies: { files: 2000, installs: true, goals: { first: 0.6, later: 0.05, run: 0.05 } },
+  small: { label: '2,000 files', files: 2000 },
+  large: { label: '20,000 files', files: 20_000 },
+  npm: { label: 'npm, 12,000 installed files', files: 2000, project: npmPlain },
+  prepare: { label: 'npm with a `prepare` build', files: 2000, project: npmPrepare },
+  pnpm: { label: 'A pnpm workspace with husky and a build', files: 2000, project: pnpmWorkspace },
+  uv: { label: 'uv, 2,000 installed files', files: 2000, project: uvProject },
 };
-const JOBS = { first: 'first prepare', later: 'later prepare', run: 'whole `run`' };
-const MEMORY_GOAL_MB = 150;
+const JOBS = { first: 'first `prepare`', later: 'later `prepare`', run: 'whole `run`' };
 
 export async function compare(sizes, rounds) {
   const scratch = mkdtempSync(join(tmpdir(), 'repoyoke-bench-'));
   const rows = [];
   try {
     const program = downloadPeer(scratch);
-    for (const { files, installs, goals } of sizes) {
-      const dependencies = installs ? downloadDependencies(scratch) : undefined;
-      const label = `${files.toLocaleString('en')} files${installs ? ` and ${dependencies.count.toLocaleString('en')} installed` : ''}`;
-      const workspace = createRepos([files, files, files], dependencies);
+    for (const { label, files, project } of sizes) {
+      const workspace = createRepos([files, files, files], project?.(mkdtempSync(join(scratch, 'project-'))));
       try {
         const samples = await race(workspace, program, rounds, label);
-        for (const [job, goal] of Object.entries(goals))
-          rows.push([`${label}: ${JOBS[job]}`, ...cells(samples, job, goal)]);
+        for (const [job, name] of Object.entries(JOBS)) rows.push([`${label}: ${name}`, ...cells(samples, job)]);
       } finally {
         workspace.dispose();
       }
@@ -36,8 +35,10 @@ export async function compare(sizes, rounds) {
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
-  const header = ['Three repos, each with', 'Script', PEER.name, 'repoyoke (range)', 'Over script', 'Goal'];
-  return markdownTable([...header, 'Background CPU', `Peak memory (goal ${MEMORY_GOAL_MB} MB)`], rows);
+  return markdownTable(
+    ['Three repos, each with', 'Script', PEER.name, 'repoyoke', 'Times as fast as the peer', 'Peak memory'],
+    rows,
+  );
 }
 
 /** All take turns on the same repos, and each round another goes first. */
@@ -65,21 +66,18 @@ async function race(workspace, program, rounds, label) {
   return samples;
 }
 
-function cells(samples, job, goal) {
+function cells(samples, job) {
   const values = (name, field = 'ms') => {
     const wanted = job === 'later' && name !== 'repoyoke' ? 'first' : job;
     return samples.filter((sample) => sample.name === name && sample.job === wanted).map((sample) => sample[field]);
   };
-  const ours = values('repoyoke');
-  const ratio = median(ours) / median(values('script'));
-  const peak = Math.max(...values('repoyoke', 'megabytes'));
+  const [script, peer, ours] = ['script', 'peer', 'repoyoke'].map((name) => median(values(name)));
+  const peak = `${Math.max(...values('repoyoke', 'megabytes')).toFixed(0)} MB`;
   return [
-    duration(median(values('script'))),
-    values('peer').length > 0 ? duration(median(values('peer'))) : 'not run',
-    `${duration(median(ours))} (${duration(Math.min(...ours))} to ${duration(Math.max(...ours))})`,
-    ratio.toFixed(ratio < 0.1 ? 3 : 2),
-    verdict(ratio, goal),
-    duration(median(values('repoyoke', 'backgroundMs'))),
-    verdict(peak, MEMORY_GOAL_MB, `${peak.toFixed(0)} MB`),
+    duration(script),
+    peer ? duration(peer) : 'not run',
+    duration(ours),
+    peer ? (peer / ours).toFixed(1) : '',
+    peak,
   ];
 }

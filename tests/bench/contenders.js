@@ -4,14 +4,13 @@ import { AGENT } from './repos.js';
 
 // Each contender times `prepare` and `run` for a task, and can `remove` a prepared one.
 
-const INSTALL = 'if [ -f package-lock.json ]; then npm ci --prefer-offline --no-audit --no-fund; fi';
 const COMMIT = 'git add -A; git commit -qm "$REPOYOKE_TASK"';
 
 /** A baseline is a shell script that goes through the repos one after another, in `$source` or in `$worktree`. */
 function baseline(workspace, { create, merge, remove, place, prefix = [], env = {} }) {
   const eachRepo = (body) =>
     `for name in ${workspace.names.join(' ')}; do source="$ROOT/$name"; worktree=${place}; cd "$source"; ${body}; done`;
-  const prepare = eachRepo(`${create}; cd "$worktree"; ${INSTALL}`);
+  const prepare = eachRepo(`${create}; cd "$worktree"; ${workspace.setUp}`);
   const edit = eachRepo(`cd "$worktree"; ${AGENT.replace('../*/', '.')}`);
   const timed =
     (...steps) =>

@@ -6,7 +6,3 @@ export function markdownTable(header, rows) {
 export function duration(ms) {
   return ms < 999.5 ? `${ms.toFixed(0)} ms` : `${(ms / 1000).toFixed(ms < 10_000 ? 2 : 1)} s`;
 }
-
-export function verdict(value, goal, shown = goal.toFixed(2)) {
-  return `${shown}: ${value <= goal ? 'met' : '**missed**'}`;
-}

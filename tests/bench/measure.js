@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
-import { cpus } from 'node:os';
+
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -16,29 +16,25 @@ export function time([command, ...args], { cwd, env, status = 0 }) {
   const ms = performance.now() - started;
   if (result.status !== status)
     throw new Error(`${command} ${args.join(' ')} ended with ${result.error ?? result.status}\n${result.stderr}`);
-  return { ms, megabytes: Number(result.output[3]) / 1024 };
+  return { ms, megabytes: Number(result.output[3]) / 1024, stdout: result.stdout };
 }
 
 /** Times a repoyoke command, then waits for what it left running. */
 export async function timeRepoyoke(workspace, args, status) {
   const command = [process.execPath, '--require', PEAK_MEMORY, BIN, ...args];
   const sample = time(command, { cwd: workspace.project, env: workspace.env, status });
-  return { ...sample, backgroundMs: await settle(workspace) };
+  await settle(workspace);
+  return sample;
 }
 
-/** Waits until the trash is empty, and gives the CPU time that the whole machine used meanwhile. */
+/** Waits until the trash is empty. */
 export async function settle({ base }) {
   const trash = join(base, '.repoyoke', 'trash');
-  const [before, deadline] = [busyMs(), Date.now() + LONGEST_DELETION_MS];
+  const deadline = Date.now() + LONGEST_DELETION_MS;
   while (existsSync(trash) && readdirSync(trash).length > 0) {
     if (Date.now() > deadline) throw new Error(`${trash} was not emptied.`);
     await delay(10);
   }
-  return busyMs() - before;
-}
-
-function busyMs() {
-  return cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys, 0);
 }
 
 export function median(numbers) {

@@ -40,7 +40,7 @@ function fill(workspace, name, count) {
 }
 
 /** Packed repos with the given numbers of files, the first of them the project, and default settings. */
-export function createRepos(fileCounts, { files = {}, env = {} } = {}) {
+export function createRepos(fileCounts, { files = {}, env = {}, setUp = ':', warm } = {}) {
   const names = fileCounts.map((_, number) => (number === 0 ? 'project' : `app${number}`));
   const workspace = createWorkspace({
     prefix: 'repoyoke-bench-',
@@ -49,6 +49,7 @@ export function createRepos(fileCounts, { files = {}, env = {} } = {}) {
     config: { provider: 'command', plugins: { command: { run: ['sh', '-ec', AGENT] } } },
   });
   Object.assign(workspace.env, env);
+  warm?.(workspace.home);
 
   names.forEach((name, at) => fill(workspace, name, fileCounts[at]));
 
@@ -64,5 +65,10 @@ export function createRepos(fileCounts, { files = {}, env = {} } = {}) {
       workspace.commit(name, Object.fromEntries(numbers.map((number) => [pathOf(number), contentOf(number, version)])));
     });
   }
-  return { ...workspace, names, moveBranches };
+  /** Gives every repo these validations, and the agent this script. */
+  function configure(validate, agent = AGENT) {
+    const repos = names.slice(1).map((name) => ({ name, path: `../${name}`, validate }));
+    workspace.configure({ repos, validate, provider: 'command', plugins: { command: { run: ['sh', '-ec', agent] } } });
+  }
+  return { ...workspace, names, setUp, moveBranches, configure };
 }

@@ -4,8 +4,9 @@ import { parseArgs } from 'node:util';
 import { compare, SIZES } from './compare.js';
 import { scale, SHAPES } from './scale.js';
 import { startUp } from './start-up.js';
+import { validating } from './validating.js';
 
-const PARTS = [...Object.keys(SIZES), 'start-up', ...Object.keys(SHAPES)];
+const PARTS = [...Object.keys(SIZES), 'validating', 'start-up', ...Object.keys(SHAPES)];
 const USAGE = `Usage: npm run bench -- [--rounds N] [part...]\nParts: ${PARTS.join(', ')}`;
 
 function readArguments() {
@@ -29,5 +30,6 @@ const machine = `${type()}, ${cpus().length} cores (${cpus()[0].model}), ${Math.
 
 console.log(`${machine}; Node ${process.version}; ${git}. Rounds: ${rounds}.`);
 if (chosen(SIZES).length > 0) console.log(`\n${await compare(chosen(SIZES), rounds)}`);
+if (parts.includes('validating')) console.log(`\n${await validating(rounds)}`);
 if (parts.includes('start-up')) console.log(`\n${await startUp(rounds)}`);
 if (chosen(SHAPES).length > 0) console.log(`\n${await scale(chosen(SHAPES))}`);

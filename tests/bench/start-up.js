@@ -1,16 +1,15 @@
 import { openProject } from 'repoyoke';
-import { duration, markdownTable, verdict } from './markdown.js';
+import { duration, markdownTable } from './markdown.js';
 import { BIN, median, settle, time } from './measure.js';
 import { createRepos } from './repos.js';
 
 const TASKS = 50;
 const RUNS_PER_ROUND = 10;
 
-/** Goals are multiples of bare Node's time. */
 const COMMANDS = [
   { label: '`node -e 0`', args: ['-e', '0'] },
-  { label: '`repoyoke --help`', args: [BIN, '--help'], goal: 2 },
-  { label: `\`repoyoke status\`, ${TASKS} tasks`, args: [BIN, 'status'], goal: 3.5 },
+  { label: '`repoyoke --help`', args: [BIN, '--help'] },
+  { label: `\`repoyoke status\`, ${TASKS} tasks`, args: [BIN, 'status'] },
 ];
 
 export async function prepareTasks(workspace, count) {
@@ -29,11 +28,11 @@ export async function startUp(rounds) {
       COMMANDS.map(({ args }) => time([process.execPath, ...args], options).ms),
     );
     const medians = COMMANDS.map((_, at) => median(runs.map((run) => run[at])));
-    const rows = COMMANDS.map(({ label, goal }, at) => {
+    const rows = COMMANDS.map(({ label }, at) => {
       const ratio = medians[at] / medians[0];
-      return [label, duration(medians[at]), ratio.toFixed(2), goal ? verdict(ratio, goal) : ''];
+      return [label, duration(medians[at]), ratio.toFixed(2)];
     });
-    return markdownTable(['Start-up', 'Time', 'Over bare Node', 'Goal'], rows);
+    return markdownTable(['Start-up', 'Time', 'Over bare Node'], rows);
   } finally {
     workspace.dispose();
   }

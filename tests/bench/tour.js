@@ -38,6 +38,8 @@ export const COMMAND_TOUR = [
   { label: '`evidence --html`', args: ['evidence', 'A', '--html'] },
   { args: ['remove', 'A'] },
   { label: '`run`', args: ['run', 'R', ...PROMPT] },
+  { args: ['undo', 'R'] },
+  { args: ['wait', 'R'] },
   { label: '`batch` of two', args: ['batch', '../batch.json'], before: writeBatchFile },
   { label: '`prepare`, later', args: ['prepare', 'C', '--repos', 'app1'] },
   { args: ['add', 'C', 'app2'] },
