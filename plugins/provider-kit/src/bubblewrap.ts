@@ -1,4 +1,4 @@
-import type { ExecResult, PluginContext } from '@repoyoke/core';
+import type { PluginContext } from '@repoyoke/core';
 import type { Obstacle } from './contract.ts';
 
 /** Root keeps its way with files, low ports and sandboxes of its own, and loses the power to undo a mount. */
@@ -14,26 +14,16 @@ export const ISOLATION_ARGS: readonly string[] = [
     : [],
 ].flat();
 
-/** Bubblewrap 0.11 and Linux 5.11 can lay a throwaway layer over a folder. */
-const LAYER_ARGS = ['--overlay-src', '/usr/bin', '--tmp-overlay', '/usr/bin'];
-
-export type Bubblewrap =
-  | { program: string; canLayer: boolean; obstacle?: undefined }
-  | { program?: undefined; obstacle: Obstacle };
+export type Bubblewrap = { program: string; obstacle?: undefined } | { program?: undefined; obstacle: Obstacle };
 
 type Machine = Pick<PluginContext, 'exec' | 'which'>;
 
 const probes = new Map<string, Promise<Bubblewrap>>();
 
 async function tryOut(program: string, machine: Machine): Promise<Bubblewrap> {
-  const run = (args: string[]): Promise<ExecResult> =>
-    machine.exec(program, ['--ro-bind', '/', '/', ...ISOLATION_ARGS, ...args, '--', '/bin/sh', '-c', ':'], {
-      cwd: '/',
-      timeoutMs: 20_000,
-    });
-  if ((await run(LAYER_ARGS)).exitCode === 0) return { program, canLayer: true };
-  const trial = await run([]);
-  if (trial.exitCode === 0) return { program, canLayer: false };
+  const args = ['--ro-bind', '/', '/', ...ISOLATION_ARGS, '--', '/bin/sh', '-c', ':'];
+  const trial = await machine.exec(program, args, { cwd: '/', timeoutMs: 20_000 });
+  if (trial.exitCode === 0) return { program };
   const cause = `bubblewrap does not work here (${trial.stderr.trim().split('\n')[0] || 'it gave no reason'})`;
   const remedy =
     'Allow bwrap to make user namespaces: by an AppArmor profile on Ubuntu, or by privileges in a container.';

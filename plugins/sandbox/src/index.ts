@@ -76,7 +76,7 @@ export default definePlugin<SandboxOptions>({
         return withRules({ ...command, confined: !obstacle, isolated: !obstacle }, request, context);
       }
       const found = await requireSandbox();
-      if (!found.obstacle) return (await import('./linux/wrap.ts')).wrap(found, command, request, context);
+      if (!found.obstacle) return (await import('./linux/wrap.ts')).wrap(found.program, command, request, context);
       const { cause, remedy } = found.obstacle;
       if (!request.baseCode)
         request.task.warn(`${SUBJECTS[request.purpose]} without a sandbox, because ${cause}. ${remedy}`);

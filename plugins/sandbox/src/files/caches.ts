@@ -1,9 +1,7 @@
-import { mkdirSync } from 'node:fs';
 import { delimiter, isAbsolute, join, relative } from 'node:path';
 import type { Environment } from '@repoyoke/core';
 import { homeFolder, xdgFolder } from '@repoyoke/provider-kit';
-import { entriesOf, liesIn, statOf } from './view.ts';
-import type { View } from './view.ts';
+import { liesIn, statOf } from './view.ts';
 
 interface Cache {
   name: string;
@@ -13,17 +11,8 @@ interface Cache {
   holds: 'packages' | 'programs' | 'anything';
 }
 
-/** The folders in which the project keeps its caches: the one that a command writes, then those that it only reads. */
-export type Shelves = [own: string, ...below: string[]];
-
-/** A cache whose changes are lost with the sandbox, and the folder that is to keep them. */
-export interface CacheToKeep {
-  path: string;
-  keepIn: string;
-}
-
 /** The user's cache folder. Of what it holds, only the caches that are named here are seen. */
-const GENERAL = 'general';
+export const GENERAL = 'general';
 
 /** Caches that are of no use without a program. */
 const NEEDS: Record<string, string> = {
@@ -86,29 +75,4 @@ export function cachesOf(env: Environment): Cache[] {
     ...Object.entries(packages).map((entry) => entryOf('packages', entry)),
     ...Object.entries(programs).map((entry) => entryOf('programs', entry)),
   ].filter(({ name, path }) => isAbsolute(path) && (!NEEDS[name] || statOf(path) || isOnPath(NEEDS[name])));
-}
-
-const holdsSomething = (folder: string): boolean => entriesOf(folder).length > 0;
-
-/** Puts the project's caches where tools look for the user's. Gives those that lie over others. */
-export function mountCaches(view: View, env: Environment, [own, ...below]: Shelves, canLayer: boolean): CacheToKeep[] {
-  const toKeep: CacheToKeep[] = [];
-  for (const { name, path: named, holds } of cachesOf(env)) {
-    const path = view.reach(named);
-    // What the user has granted stays the user's own.
-    if (!path || view.entries.has(path) || view.isWritable(path)) continue;
-    const keepIn = join(own, name);
-    const warm = [...below.map((shelf) => join(shelf, name)), ...(holds === 'anything' ? [] : [path])].filter(
-      holdsSomething,
-    );
-    // Each mount takes time, and the folder around this one may do as well.
-    if (name.startsWith(`${GENERAL}/`) && !holdsSomething(path) && (canLayer || warm.length === 0)) continue;
-    mkdirSync(keepIn, { recursive: true });
-    if (warm.length > 0 && canLayer) {
-      view.entries.set(path, { kind: 'layers', from: [keepIn, ...warm] });
-      toKeep.push({ path, keepIn });
-    } else if (warm.length > 0 && holds === 'programs') view.entries.set(path, { kind: 'read', from: warm[0] });
-    else view.entries.set(path, { kind: 'write', from: keepIn });
-  }
-  return toKeep;
 }

@@ -32,6 +32,9 @@ const ROOTS_SECRETS = [
   'apt/auth.conf.d',
 ];
 
+/** From a worktree, these task runners write their caches in the main checkout. */
+const SHARED_WITH_CHECKOUT = { 'turbo.json': '.turbo', 'turbo.jsonc': '.turbo', 'nx.json': '.nx' };
+
 const LOOKS_LIKE_FILE =
   /^\/(dev|run|var\/run)\/|[^/]\.(jsonc?|jsonl|toml|ya?ml|ini|lock|log|txt|db|sqlite3?|sock(et)?)$/;
 
@@ -71,6 +74,10 @@ export function grantedFiles(command: Command, request: ConfineRequest, grants: 
     const isOpened = liesIn(path, wide) && path !== base && !gitFolders.includes(path);
     view.entries.set(path, { kind: isOpened ? 'read' : 'hidden' });
   }
+  for (const { path, source } of site.isRoom ? [] : task.repos)
+    for (const [marker, cache] of Object.entries(SHARED_WITH_CHECKOUT))
+      if (statOf(join(path, marker)) && (!view.shows(source) || statOf(join(source, cache))))
+        view.set(join(source, cache), { kind: 'private' });
   view.entries.set(site.folder, { kind: 'read' });
   for (const { path } of site.checkouts) {
     view.entries.set(path, { kind: 'write' });

@@ -2,7 +2,9 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import type { ConfineRequest, Site } from '@repoyoke/core';
 import type { Context } from '../grants.ts';
-import type { Shelves } from './caches.ts';
+
+/** The folders in which the project keeps its caches: the one that a command writes, then those that it only reads. */
+export type Shelves = [own: string, ...below: string[]];
 
 /** A room's site is new for each use. */
 const visited = new WeakSet<Site>();

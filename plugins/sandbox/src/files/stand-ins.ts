@@ -76,7 +76,12 @@ export async function addStandIns(
   const own = grants.settings.find(({ path }) => path === rc);
   const shown = own && (request.fetchesPackages ? withoutProxies(own) : withoutTokens(task, own));
   place({ path: rc, text: `${shown ?? ''}\nstore-dir=${pnpmStore(env)}\n` });
-  return { GIT_CONFIG_GLOBAL: undefined, pnpm_config_store_dir: pnpmStore(env) };
+  return {
+    GIT_CONFIG_GLOBAL: undefined,
+    pnpm_config_store_dir: pnpmStore(env),
+    // A new home would make npm look for a newer self in every command.
+    npm_config_update_notifier: 'false',
+  };
 }
 
 function crossesLink(view: View, path: string): boolean {

@@ -1,4 +1,4 @@
-import type { CacheToKeep } from '../files/caches.ts';
+import type { CacheToKeep } from './mount-caches.ts';
 
 /**
  * Copies what a command wrote in a layered cache to the project's own. A lasting top layer would do without this, but

@@ -3,6 +3,7 @@ import { join, relative } from 'node:path';
 import { foldersAbove } from '@repoyoke/provider-kit';
 import { liesIn, statOf } from '../files/view.ts';
 import type { Entry, View } from '../files/view.ts';
+import { layerArgs } from './layers.ts';
 
 /** Bubblewrap's arguments for a view. A later mount covers an earlier one, so the outer folders come first. */
 export function mountArgs(view: View): string[] {
@@ -18,8 +19,7 @@ export function mountArgs(view: View): string[] {
 }
 
 function argsFor(path: string, entry: Entry): string[] {
-  if (entry.kind === 'layers')
-    return [...entry.from.toReversed().flatMap((from) => ['--overlay-src', from]), '--tmp-overlay', path];
+  if (entry.kind === 'layers') return layerArgs(entry.from, path);
   if (entry.kind === 'device') return ['--dev-bind-try', path, path];
   if (entry.kind === 'read') return ['--ro-bind-try', entry.from ?? path, path];
   if (entry.kind === 'write') return ['--bind-try', entry.from ?? path, path];

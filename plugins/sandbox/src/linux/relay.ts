@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import type { Environment } from '@repoyoke/core';
-import type { CacheToKeep } from '../files/caches.ts';
+import type { CacheToKeep } from './mount-caches.ts';
 import { splice } from '../network/gateway.ts';
 import { keepChanges } from './keep-changes.ts';
 

@@ -6,7 +6,6 @@ import type { Command, ConfineRequest, Task } from '@repoyoke/core';
 import { realPath } from '@repoyoke/core/helpers';
 import { ISOLATION_ARGS } from '@repoyoke/provider-kit';
 import { watchForNewSettings } from '../files/agent-settings.ts';
-import { mountCaches } from '../files/caches.ts';
 import { grantedFiles } from '../files/granted.ts';
 import { namedTempFolders, showTracked } from '../files/named.ts';
 import { shelvesFor } from '../files/shelves.ts';
@@ -15,6 +14,8 @@ import { grantsFor } from '../grants.ts';
 import type { Context } from '../grants.ts';
 import { Refusals } from '../hints.ts';
 import { openNetwork } from '../network/open.ts';
+import { layerable } from './layers.ts';
+import { mountCaches } from './mount-caches.ts';
 import { mountArgs } from './mounts.ts';
 import { relayScript, relayVariables } from './relay.ts';
 
@@ -29,7 +30,7 @@ function scratchOf(task: Task): string {
 }
 
 export async function wrap(
-  bubblewrap: { program: string; canLayer: boolean },
+  bubblewrap: string,
   given: Command,
   request: ConfineRequest,
   context: Context,
@@ -49,7 +50,9 @@ export async function wrap(
     addStandIns(view, request, grants, folder),
     scripts && showTracked(view, scripts, context.git(scripts)),
   ]);
-  const kept = mountCaches(view, grants.env, shelvesFor(request, context), bubblewrap.canLayer);
+  const kept = await mountCaches(view, grants.env, shelvesFor(request, context), (folders) =>
+    layerable(bubblewrap, folders, context),
+  );
 
   const gateway = join(folder, 'gateway');
   const script = join(gateway, 'relay.cjs');
@@ -82,8 +85,8 @@ export async function wrap(
   return {
     ...command,
     ...(request.interactive
-      ? { command: '/bin/sh', args: [...IGNORE_CTRL_C, bubblewrap.program, ...args] }
-      : { command: bubblewrap.program, args }),
+      ? { command: '/bin/sh', args: [...IGNORE_CTRL_C, bubblewrap, ...args] }
+      : { command: bubblewrap, args }),
     env: { ...changes, ...relayVariables({ ...task.env, ...changes }) },
     confined: true,
     isolated: true,
