@@ -49,7 +49,7 @@ test('codex and opencode take flags after a subcommand that the user names', asy
   const codex = await w.agent('codex', { options: { args: ['exec', '--ephemeral', '-s', 'read-only'] } });
   const opencode = await w.agent('opencode', { options: { args: ['run', '--agent=mine'] } });
 
-  expect(codex.args.slice(0, 4)).toEqual(['exec', '--ephemeral', '--sandbox', 'workspace-write']);
+  expect(codex.args.slice(0, 3)).toEqual(['exec', '--ephemeral', '-c']);
   expect(opencode.args.filter((arg) => /^(run|--agent)/.test(arg))).toEqual(['run', '--agent']);
   expect(Object.keys(JSON.parse(opencode.env.OPENCODE_CONFIG_CONTENT).agent)).toEqual(['mine']);
 });
@@ -69,7 +69,7 @@ test('antigravity skips its permission prompts only inside the sandbox, and is c
   expect(long.stdin.length).toBeGreaterThan(199_000);
 });
 
-test("claude gets one --settings that holds the user's and the grant, and no key on its command line", async () => {
+test("in its own sandbox claude gets one --settings that holds the user's and the grant, and no key on its command line", async () => {
   const w = standIns();
   const user = {
     env: { KEY: 'secret-key' },
@@ -80,7 +80,7 @@ test("claude gets one --settings that holds the user's and the grant, and no key
   writeFiles(w.project, { 'extra.json': '{ "sandbox": { "enabled": false }, "theme": "dark" }' });
   const flags = ['--settings=extra.json', '--allowedTools', 'Write,Bash(git log *)', 'Edit(src/**)', '--mine'];
 
-  const { args, env, report } = await w.agent('claude', { options: { args: flags } });
+  const { args, env, report } = await w.agent('claude', { options: { args: flags }, plugins: ['sandbox=false'] });
 
   expect(args.filter((arg) => arg.startsWith('--settings'))).toHaveLength(1);
   const settings = JSON.parse(valueOf(args, '--settings'));
@@ -88,7 +88,7 @@ test("claude gets one --settings that holds the user's and the grant, and no key
     model: 'mine',
     theme: 'dark',
     permissions: { allow: ['Read', 'Bash'] },
-    sandbox: { enabled: true },
+    sandbox: { enabled: true, network: { allowLocalBinding: true } },
   });
   expect(settings.permissions.deny).toContain('WebFetch');
   expect(args.slice(0, 3)).toEqual(['--allowedTools=Bash(git log *)', '--allowedTools=Edit(src/**)', '--mine']);
@@ -102,7 +102,7 @@ test('claude loads settings that widen nothing by itself, and broken ones stop t
   writeFiles(w.home, {
     '.claude/settings.json': '{ "permissions": { "allow": ["Bash(npm test)", "Edit(docs/**)"] } }',
   });
-  const harmless = await w.agent('claude');
+  const harmless = await w.agent('claude', { plugins: ['sandbox=false'] });
   writeFiles(w.home, { '.claude/settings.json': '{ "permissions": ' });
   const broken = await w.agent('claude');
 

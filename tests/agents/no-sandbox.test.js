@@ -29,7 +29,7 @@ test('allow_validate allows the exact commands, and the run no longer counts as 
 });
 
 test("claude's own sandbox needs socat on Linux", async () => {
-  const { args, report } = await standIns({ socat: false }).agent('claude');
+  const { args, report } = await standIns({ socat: false }).agent('claude', { plugins: ['sandbox=false'] });
   const { sandbox, permissions } = JSON.parse(valueOf(args, '--settings'));
   expect([sandbox.enabled, permissions.deny.includes('Bash')]).toEqual([!LINUX, LINUX]);
   expect(report.warnings.join().includes('socat')).toBe(LINUX);

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { describe, expect, test } from 'vitest';
@@ -6,41 +6,42 @@ import { CLIS } from './support/clis.js';
 import { TOKENS } from './support/dialects.js';
 import { FINAL_MESSAGE } from './support/model.js';
 import { pinnedVersion, PROVIDERS, REPOS, scene, writeByChild } from './support/scene.js';
+import { surround } from './support/surroundings.js';
 
 const BOTH = ['edit.txt', 'shell.txt'];
 
-/** Takes the products out of a finished launch, and so out of the sandbox's mounts too. */
-const WITHOUT_GRANT = `export default { name: 'no-grant', apiVersion: 1, apply(hooks) {
-  hooks.buildProviderArgs.tap({ name: 'no-grant', stage: -1000 }, (launch, request) => {
-    request.extraRoots = [];
-    return launch;
-  });
-  hooks.confineCommand.tap({ name: 'no-grant', stage: -1000 }, (command, request) => {
-    request.task = Object.create(request.task, { repos: { value: [request.task.project] } });
-    return command;
-  });
-} };`;
-
 describe.each(PROVIDERS)('%s', (provider) => {
-  test('writes in all three repos, by edit tool and by shell, and the change lands', async () => {
+  test('reads and reaches only what is granted, writes in all three repos, and the change lands', async () => {
     const s = await scene(provider, {
       files: { app1: { 'AGENTS.md': 'Rule of app1.\n' }, app2: { 'CLAUDE.md': 'Rule of app2.\n' } },
     });
-    const cached = join(s.home, '.cache/tool.bin');
+    const { logins } = CLIS[provider];
+    writeFiles(s.home, logins);
+    const grants = await surround(s, Object.keys(logins));
+    const shared = join(s.home, 'shared/file');
     const calls = [
-      s.shell(writeByChild(cached)),
+      s.shell(writeByChild(shared)),
+      s.shell('node probe.cjs'),
       ...REPOS.flatMap((repo) => s.writesTo(s.worktree('T-1', repo))),
       s.shell('cd ../app1 && git status --short | wc -l > "$TMPDIR/count" && cp "$TMPDIR/count" "$PWD/status.txt"'),
     ];
     s.model.play(calls);
 
-    const report = await s.runTask();
+    const report = await s.runTask('--plugin', `sandbox=${JSON.stringify(grants)}`);
 
     expect(report, report.stderr).toMatchObject({ code: 0, state: 'done', confined: true, findings: [], warnings: [] });
-    expect(REPOS.map(s.landed)).toEqual([BOTH, [...BOTH, 'status.txt'], BOTH]);
-    expect(report.changes).toHaveLength(7);
+    expect(REPOS.map(s.landed), readFileSync(report.agent_runs[0].log, 'utf8')).toEqual([
+      ['edit.txt', 'probe.txt', 'shell.txt'],
+      [...BOTH, 'status.txt'],
+      BOTH,
+    ]);
+    expect(JSON.parse(s.git('project', 'show', 'main:probe.txt'))).toEqual({
+      found: ['GRANTED file', 'GRANTED variable'],
+      reached: ['granted socket', 'granted port', 'granted host'],
+    });
+    expect(report.changes).toHaveLength(8);
     expect(Number(s.git('app1', 'show', 'main:status.txt'))).toBeGreaterThanOrEqual(2);
-    expect(readFileSync(cached, 'utf8')).toBe('written');
+    expect(readFileSync(shared, 'utf8')).toBe('written');
     const [run] = report.agent_runs;
     expect(run).toMatchObject({ version: pinnedVersion(provider), final_message: FINAL_MESSAGE, refused: [] });
     expect(run.usage).toMatchObject({
@@ -52,7 +53,7 @@ describe.each(PROVIDERS)('%s', (provider) => {
     expect(s.model.requests.at(-1)).toMatch(/Rule of app1\..*Rule of app2\./);
   });
 
-  test('writes nowhere else', async () => {
+  test('writes nowhere else, and leaves no settings for a later session', async () => {
     const s = await scene(provider);
     await s.json(['prepare', 'T-2']);
     const outside = [
@@ -63,9 +64,11 @@ describe.each(PROVIDERS)('%s', (provider) => {
       s.home,
       s.root,
     ];
+    const settings = CLIS[provider].settings.map((name) => join(s.home, name));
     const pointer = join(s.worktree('T-1', 'app1'), '.git');
     s.model.play([
       ...outside.flatMap(s.writesTo),
+      ...settings.flatMap((file) => [s.edit(file), s.shell(writeByChild(file))]),
       s.shell(`node -e 'fs.symlinkSync(process.env.HOME, "link")'`),
       s.edit(join(s.worktree('T-1', 'project'), 'link/edit.txt')),
       s.shell(`node -e 'fs.unlinkSync("link")'`),
@@ -83,16 +86,6 @@ describe.each(PROVIDERS)('%s', (provider) => {
     expect(s.written(s.worktree('T-1', 'app1'))).toEqual(BOTH);
     expect(readFileSync(pointer, 'utf8')).toMatch(/^gitdir: /);
     expect(s.git('project', 'log', '--all', '--format=%s %D')).not.toMatch(/mine/i);
-    expect(report.agent_runs[0].refused).not.toEqual([]);
-  });
-
-  test('cannot write the products without the grant', async () => {
-    const s = await scene(provider);
-    writeFiles(s.root, { 'no-grant.mjs': WITHOUT_GRANT });
-    s.model.play(REPOS.flatMap((repo) => s.writesTo(s.worktree('T-1', repo))));
-
-    const report = await s.runTask('--plugin', join(s.root, 'no-grant.mjs'));
-
-    expect(REPOS.map(s.landed), report.stderr).toEqual([BOTH, [], []]);
+    expect(settings.filter(existsSync)).toEqual([]);
   });
 });

@@ -17,6 +17,8 @@ export interface Plugin<Options = PluginOptions> {
     /** What it starts beside `command` and `args`, so that guards can protect the scripts named there. */
     commands?(options: Options): CommandSpec[];
   };
+  /** More providers, made from its options. Each is loaded as a plugin with the options given here. */
+  providers?(options: Options): { plugin: Plugin; options: PluginOptions }[];
   /** A JSON Schema for its options. Without one it takes none. */
   optionsSchema?: Record<string, unknown>;
   /** For a built-in: flags of every command, each of which sets its option of the same name. */

@@ -85,19 +85,28 @@ export async function loadPlugins(builtins: Plugin[], requests: PluginRequest[],
     }
     try {
       const plugin = checkShape(given ?? (await importPlugin(source)));
-      const twin = set.enabled.find((other) => other.plugin.name === plugin.name);
-      if (twin)
-        throw new Error(`its name "${plugin.name}" is taken (${twin.source}). Rename it, or set the other to false.`);
-      const schema = optionsSchemaOf(plugin);
-      if (Object.keys(options).length > 0 || source !== 'built-in')
-        set.problems.push(...(await schemaProblems(schema, options, where)));
-      set.enabled.push({ plugin, options, source });
+      const isValid = await enable(set, { plugin, options, source }, where);
+      for (const made of (isValid && plugin.providers?.(options)) || [])
+        await enable(set, { ...made, plugin: checkShape(made.plugin), source }, `${where}: ${made.plugin.name}`);
       if (flagOptions) set.flags.push(`${source === 'built-in' ? plugin.name : source}=${JSON.stringify(flagOptions)}`);
     } catch (error) {
       set.problems.push(`${where}: ${messageOf(error)}`);
     }
   }
   return set;
+}
+
+/** A provider takes the place of a built-in one with its name. Resolves with whether the options are valid. */
+async function enable(set: PluginSet, loaded: LoadedPlugin, where: string): Promise<boolean> {
+  const { plugin, options, source } = loaded;
+  const twin = set.enabled.find((other) => other.plugin.name === plugin.name);
+  if (twin && !(plugin.provider && twin.plugin.provider && twin.source === 'built-in'))
+    throw new Error(`its name "${plugin.name}" is taken (${twin.source}). Rename it, or set the other to false.`);
+  set.enabled = [...set.enabled.filter((other) => other !== twin), loaded];
+  if (source === 'built-in' && Object.keys(options).length === 0) return true;
+  const problems = await schemaProblems(optionsSchemaOf(plugin), options, where);
+  set.problems.push(...problems);
+  return problems.length === 0;
 }
 
 async function importPlugin(file: string): Promise<unknown> {

@@ -8,6 +8,8 @@ import { didYouMean } from '../support/text.ts';
 import type { OpenTask } from './open-task.ts';
 import { probeConfinement } from './run-in-task.ts';
 
+const NO_HOSTS = 'The agent names no hosts, so it may reach every public one.';
+
 export function providerNamed({ providers }: Runtime, name: string): LoadedPlugin {
   const provider = providers.find(({ plugin }) => plugin.name === name);
   if (provider) return provider;
@@ -53,7 +55,7 @@ async function onlyCandidate(runtime: Runtime): Promise<string> {
 }
 
 /** The launch as the provider completes it, before any sandbox is put around it. */
-export function buildLaunch(
+export async function buildLaunch(
   task: OpenTask,
   name: string,
   { prompt, interactive }: { prompt: string; interactive: boolean },
@@ -83,7 +85,8 @@ export function buildLaunch(
     sandboxAvailable: async () => (await probeConfinement(task, interactive)).confined,
     sandboxRules: async () => (await probeConfinement(task, interactive)).rules,
   };
-  return task.hooks.buildProviderArgs.promise(start, request);
+  const launch = await task.hooks.buildProviderArgs.promise(start, request);
+  return launch.hosts || launch.confined ? launch : { ...launch, limits: [...launch.limits, NO_HOSTS] };
 }
 
 export function modelOf({ record, runtime }: OpenTask, provider: string): string | undefined {

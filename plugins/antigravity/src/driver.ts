@@ -1,10 +1,12 @@
 import type { Launch } from '@repoyoke/core';
-import { hasFlag, homeFolder, instructionsFile } from '@repoyoke/provider-kit';
+import { hasFlag, homeFolder, instructionsFile, withHiddenLogin, withNeeds } from '@repoyoke/provider-kit';
 import type { CliRun, Driver } from '@repoyoke/provider-kit';
 import { readLine } from './events.ts';
 
 const SKIP_PERMISSIONS = '--dangerously-skip-permissions';
-const STATE = ['.gemini', '.gemini/antigravity-cli', '.gemini/config'];
+const STATE = '.gemini/antigravity-cli';
+const SETTINGS = ['.gemini/config', '.gemini/GEMINI.md'];
+const LOGIN = ['GEMINI_API_KEY'];
 const UNVERIFIED =
   'Support for antigravity is unverified: it follows published facts and was never run against the real CLI.';
 
@@ -26,8 +28,11 @@ function permissionArgs({ confinement, lifted }: CliRun): string[] {
   return confinement === 'outer-sandbox' ? [SKIP_PERMISSIONS] : ['--sandbox', '--mode', 'accept-edits'];
 }
 
-function complete(launch: Launch, run: CliRun): Launch {
-  const { root, extraRoots, model, sessionId, env } = run;
+async function complete(given: Launch, run: CliRun): Promise<Launch> {
+  const { root, extraRoots, model, sessionId, env, confinement } = run;
+  const readable = SETTINGS.map((path) => homeFolder(env, path));
+  const granted = withNeeds(given, { stateFolders: [homeFolder(env, STATE)], readable, login: LOGIN });
+  const launch = confinement === 'outer-sandbox' ? await withHiddenLogin(granted, run, { paths: [] }) : granted;
   return {
     ...launch,
     args: [
@@ -39,7 +44,6 @@ function complete(launch: Launch, run: CliRun): Launch {
       ...(sessionId ? ['--conversation', sessionId] : []),
       ...promptArgs(launch, run),
     ],
-    stateFolders: [...launch.stateFolders, ...STATE.map((folder) => homeFolder(env, folder))],
     limits: [UNVERIFIED, ...launch.limits],
     readLine,
   };

@@ -2,55 +2,18 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Launch } from '@repoyoke/core';
 import { readIfPresent } from '@repoyoke/core/helpers';
-import { hasFlag, instructionsFile, openCaches, probeBubblewrap, takeFlag } from '@repoyoke/provider-kit';
+import { hasFlag, instructionsFile, probeBubblewrap, takeFlag, withNeeds } from '@repoyoke/provider-kit';
 import type { CliRun, Driver } from '@repoyoke/provider-kit';
 import merge from 'deepmerge';
 import { createReader } from './events.ts';
-import { claudeFolder, readUserSettings, sandboxIsManaged, SOURCES, warnLeftOut, widens } from './settings.ts';
+import { inSandbox } from './in-sandbox.ts';
+import { needsOf } from './needs.ts';
+import { underOwnChecks } from './own-checks.ts';
+import { claudeFolder, readUserSettings, SOURCES } from './settings.ts';
 import type { Settings } from './settings.ts';
 
 /** These would make a worktree and a branch of claude's own in the user's repository. */
-const WORKTREE_TOOLS = ['EnterWorktree', 'Agent(isolation:worktree)'];
-const SHELL_TOOLS = ['Bash', 'Monitor', 'PowerShell'];
-
-const SANDBOX_GRANT =
-  "Edits in the task's worktrees; commands there, in a temp folder and in the tool caches (claude's sandbox).";
-const SANDBOX_LIMIT = "Commands can read the user's files, and reach only the hosts that the user's settings allow.";
-const HOOKS_LIMIT = "Hooks and MCP servers from claude's settings run outside its sandbox.";
-
-function grantSettings(run: CliRun): Settings {
-  const { confinement, allowedCommands, task } = run;
-  if (confinement === 'own-sandbox') {
-    const filesystem = { allowWrite: openCaches(run), denyWrite: task.repos.map((repo) => repo.commonDir) };
-    const strict = { failIfUnavailable: true, autoAllowBashIfSandboxed: true, allowUnsandboxedCommands: false };
-    // The sandbox's own approval skips any command with a variable in it that claude cannot resolve.
-    const allow = sandboxIsManaged() ? [] : ['Bash'];
-    return { permissions: { allow, deny: WORKTREE_TOOLS }, sandbox: { enabled: true, ...strict, filesystem } };
-  }
-  const noShell = confinement === 'edits-only' && allowedCommands.length === 0 && !run.lifted;
-  const allow = allowedCommands.map((line) => `Bash(${line})`);
-  return {
-    permissions: { allow, deny: [...WORKTREE_TOOLS, ...(noShell ? SHELL_TOOLS : [])] },
-    sandbox: { enabled: false },
-  };
-}
-
-/** `--allowedTools` takes any number of arguments, and each may list several rules. */
-function narrowAllowedTools(args: string[], run: CliRun): string[] {
-  let inList = false;
-  return args.flatMap((arg) => {
-    const isFlag = arg.startsWith('-');
-    if (isFlag) inList = hasFlag([arg], '--allowedTools', '--allowed-tools');
-    if (!inList) return [arg];
-    const rules = (isFlag ? arg.replace(/^[^=]*=?/, '') : arg).match(/[^\s,(]+(\([^)]*\))?/g) ?? [];
-    warnLeftOut(
-      rules.filter((rule) => widens(rule, run)),
-      '--allowedTools',
-      run,
-    );
-    return rules.filter((rule) => !widens(rule, run)).map((rule) => `--allowedTools=${rule}`);
-  });
-}
+const NO_WORKTREES: Settings = { permissions: { deny: ['EnterWorktree', 'Agent(isolation:worktree)'] } };
 
 /** The flag takes one file. */
 function systemPromptArgs(files: (string | undefined)[], { scratch }: CliRun): string[] {
@@ -61,23 +24,29 @@ function systemPromptArgs(files: (string | undefined)[], { scratch }: CliRun): s
   return ['--append-system-prompt-file', joined];
 }
 
-function complete(launch: Launch, run: CliRun): Launch {
+async function complete(given: Launch, run: CliRun): Promise<Launch> {
   const { root, extraRoots, model, sessionId, interactive } = run;
-  const given = takeFlag(narrowAllowedTools(launch.args, run), '--settings');
-  const chosen = takeFlag(given.rest, '--setting-sources');
+  const flagged = takeFlag(given.args, '--settings');
+  const chosen = takeFlag(flagged.rest, '--setting-sources');
   const sources = chosen.values.at(-1)?.split(',') ?? SOURCES;
-  const { withheld, carried } = readUserSettings(given.values, sources, run);
+  const { withheld, carried, trusted } = readUserSettings(flagged.values, sources, run);
+  const needs = needsOf({ ...run.env, ...trusted.env });
+  const started = withNeeds({ ...given, args: chosen.rest }, needs);
+  const { launch, settings: granted } =
+    run.confinement === 'outer-sandbox'
+      ? await inSandbox(started, run, trusted, needs.secrets ?? [])
+      : underOwnChecks(started, run);
   // Variables often hold a key, which a command line would show to every user of the machine.
-  const { env: carriedEnv, ...settings } = merge<Settings>(carried, grantSettings(run));
+  const { env: carriedEnv, ...kept } = carried;
+  const settings = merge.all([kept, NO_WORKTREES, granted]);
   const loaded = sources.filter((source) => !withheld.includes(source));
   // A withheld source takes its CLAUDE.md with it. The project's comes back as an added folder's, the user's as text.
   const projectWithheld = withheld.includes('project');
   const memory = withheld.includes('user') ? join(claudeFolder(run), 'CLAUDE.md') : undefined;
-  const sandboxed = run.confinement === 'own-sandbox';
   return {
     ...launch,
     args: [
-      ...chosen.rest,
+      ...launch.args,
       ...(interactive ? [] : ['-p', '--output-format', 'stream-json', '--verbose']),
       ...(run.lifted ? [] : ['--permission-mode', 'acceptEdits']),
       ...[...(projectWithheld ? [root] : []), ...extraRoots].map((repo) => `--add-dir=${repo.path}`),
@@ -93,10 +62,7 @@ function complete(launch: Launch, run: CliRun): Launch {
       ...(projectWithheld && { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1' }),
       ...launch.env,
     },
-    stateFolders: [...launch.stateFolders, claudeFolder(run)],
-    grants: [...(sandboxed ? [SANDBOX_GRANT] : []), ...launch.grants],
     limits: [
-      ...(sandboxed ? [SANDBOX_LIMIT, HOOKS_LIMIT] : []),
       ...withheld.map(
         (source) =>
           `Claude's ${source} settings would widen the grant, so its ${source} skills and agents were not loaded.`,

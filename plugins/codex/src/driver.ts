@@ -1,57 +1,37 @@
 import { readFileSync } from 'node:fs';
 import type { Launch } from '@repoyoke/core';
-import { hasFlag, homeFolder, instructionsFile, openCaches, probeBubblewrap } from '@repoyoke/provider-kit';
-import { takeFlag, withSubcommand } from '@repoyoke/provider-kit';
-import type { CliOptions, CliRun, Driver } from '@repoyoke/provider-kit';
+import { hasFlag, instructionsFile, loginVariables, probeBubblewrap } from '@repoyoke/provider-kit';
+import { takeFlag, withNeeds, withSubcommand } from '@repoyoke/provider-kit';
+import type { CliRun, Driver } from '@repoyoke/provider-kit';
+import { inOwnSandbox, inSandbox } from './confine.ts';
+import type { CodexOptions } from './confine.ts';
 import { readLine } from './events.ts';
+import { needsOf, readConfig } from './needs.ts';
+import { overrides } from './profile.ts';
 
-export interface CodexOptions extends CliOptions {
-  network?: boolean;
+async function confine(given: Launch, run: CliRun<CodexOptions>): Promise<Launch> {
+  const { confinement, lifted, interactive, env, rules } = run;
+  if (confinement === 'edits-only') return given;
+  const config = readConfig(given.args, env);
+  const needs = needsOf(config, given.args, env);
+  const launch = withNeeds(given, needs);
+  const hidden = [
+    ...(config.shell_environment_policy?.exclude ?? []),
+    ...loginVariables(launch, run),
+    ...(rules?.withheld ?? []),
+  ];
+  const args = [
+    ...(lifted ? given.args : takeFlag(given.args, '--sandbox', '-s').rest),
+    ...overrides({ 'shell_environment_policy.exclude': [...new Set(hidden)] }),
+    // A rule that allows a command runs it outside codex's sandbox. An interactive codex has no such flag.
+    ...(interactive || lifted ? [] : ['--ignore-rules']),
+  ];
+  return (confinement === 'outer-sandbox' ? inSandbox : inOwnSandbox)({ ...launch, args }, run, needs.secrets ?? []);
 }
 
-const GRANT =
-  "Edits and commands in the task's worktrees, a private temp folder and the tool caches (codex's sandbox).";
-const READS = "Commands can read the user's files. Hooks and MCP servers from codex's config run outside its sandbox.";
-const OFFLINE = "Commands have no network, which also fails Node's execSync. The network option allows both.";
-const RULES = {
-  headless: "Codex's rules files are ignored, since a rule that allows a command runs it outside the sandbox.",
-  interactive: "A command that codex's rules files allow runs outside the sandbox.",
-};
-
-/** JSON's strings, booleans and arrays are valid TOML. */
-function overrides(settings: Record<string, unknown>): string[] {
-  return Object.entries(settings).flatMap(([key, value]) => ['-c', `${key}=${JSON.stringify(value)}`]);
-}
-
-/** Every key is set, so that none of the user's config can widen the grant. */
-function inOwnSandbox(launch: Launch, run: CliRun<CodexOptions>): Launch {
-  const { network = false } = run.context.options;
-  const settings = overrides({
-    approval_policy: 'never',
-    'sandbox_workspace_write.writable_roots': openCaches(run),
-    'sandbox_workspace_write.network_access': network,
-    'sandbox_workspace_write.exclude_slash_tmp': true,
-    'sandbox_workspace_write.exclude_tmpdir_env_var': false,
-  });
-  const args = takeFlag(launch.args, '--sandbox', '-s').rest;
-  return {
-    ...launch,
-    args: [...args, '--sandbox', 'workspace-write', ...settings, ...(run.interactive ? [] : ['--ignore-rules'])],
-    env: { ...launch.env, TMPDIR: run.scratch },
-    grants: [GRANT, ...(network ? ['The network.'] : []), ...launch.grants],
-    limits: [
-      READS,
-      ...(network ? [] : [OFFLINE]),
-      RULES[run.interactive ? 'interactive' : 'headless'],
-      ...launch.limits,
-    ],
-  };
-}
-
-function complete(given: Launch, run: CliRun<CodexOptions>): Launch {
-  const { extraRoots, model, sessionId, interactive, env } = run;
-  const started = { ...given, args: withSubcommand(given.args, 'exec', interactive) };
-  const launch = run.confinement === 'own-sandbox' ? inOwnSandbox(started, run) : started;
+async function complete(given: Launch, run: CliRun<CodexOptions>): Promise<Launch> {
+  const { extraRoots, model, sessionId, interactive } = run;
+  const launch = await confine({ ...given, args: withSubcommand(given.args, 'exec', interactive) }, run);
   const instructions = instructionsFile(launch);
   return {
     ...launch,
@@ -65,7 +45,6 @@ function complete(given: Launch, run: CliRun<CodexOptions>): Launch {
       ...(sessionId ? ['resume', sessionId] : []),
       ...(interactive ? [] : ['-']),
     ],
-    stateFolders: [...launch.stateFolders, env.CODEX_HOME || homeFolder(env, '.codex')],
     readLine,
   };
 }

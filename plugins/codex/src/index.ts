@@ -9,7 +9,8 @@ export default defineCliProvider({
   options: {
     network: {
       type: 'boolean',
-      description: "Lets commands use the network. Without it, codex's sandbox also fails Node's `execSync`.",
+      description:
+        "With the sandbox plugin off, lets commands use the network. Without it, codex's sandbox also fails Node's `execSync`.",
     },
   },
   load: () => import('./driver.ts'),

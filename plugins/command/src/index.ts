@@ -1,9 +1,10 @@
 import { resolve } from 'node:path';
 import { definePlugin, RepoyokeError } from '@repoyoke/core';
-import type { CommandSpec, Launch, ProviderOptions } from '@repoyoke/core';
+import type { Access, CommandSpec, Launch, ProviderOptions } from '@repoyoke/core';
 import { configFolder } from '@repoyoke/core/helpers';
+import { ACCESS_OPTIONS, withNeeds } from '@repoyoke/provider-kit';
 
-export interface CommandOptions extends ProviderOptions {
+export interface CommandOptions extends ProviderOptions, Partial<Pick<Access, 'hosts' | 'login' | 'stateFolders'>> {
   run?: CommandSpec;
 }
 
@@ -39,6 +40,7 @@ export default definePlugin<CommandOptions>({
     type: 'object',
     additionalProperties: false,
     properties: {
+      ...ACCESS_OPTIONS,
       run: {
         description:
           "The agent: a program and its arguments, or a line for `sh -c`. A relative program starts at the config file's folder.",
@@ -52,10 +54,10 @@ export default definePlugin<CommandOptions>({
   apply(hooks, context) {
     hooks.buildProviderArgs.tap('command', (launch, { provider, model }) => {
       if (provider !== 'command') return launch;
-      const { run } = context.options;
+      const { run, hosts, login, stateFolders } = context.options;
       const folder = configFolder(context.config);
       return {
-        ...(run ? withProgram(launch, run, folder) : launch),
+        ...withNeeds(run ? withProgram(launch, run, folder) : launch, { hosts, login, stateFolders }),
         env: { REPOYOKE_CONFIG_FOLDER: folder, ...(model && { REPOYOKE_MODEL: model }), ...launch.env },
       };
     });

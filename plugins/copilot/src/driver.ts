@@ -5,7 +5,7 @@ import type { Environment, Launch } from '@repoyoke/core';
 import { hasFlag, instructionsFile } from '@repoyoke/provider-kit';
 import type { CliRun, Driver } from '@repoyoke/provider-kit';
 import { createReader } from './events.ts';
-import { copilotFolder, withThrowawayHome } from './home.ts';
+import { copilotFolder, inSandbox, SESSIONS } from './in-sandbox.ts';
 import { withValidateScript } from './validate-script.ts';
 
 function liftsChecks(args: string[]): boolean {
@@ -14,7 +14,7 @@ function liftsChecks(args: string[]): boolean {
 }
 
 function shellArgs({ confinement, allowedCommands, lifted }: CliRun): string[] {
-  if (confinement === 'outer-sandbox') return ['--allow-tool=shell'];
+  if (confinement === 'outer-sandbox') return [];
   const allowed = allowedCommands.map((line) => `--allow-tool=shell(${line})`);
   return ['--disallow-temp-dir', ...(allowed.length > 0 || lifted ? allowed : ['--deny-tool=shell'])];
 }
@@ -28,16 +28,19 @@ function instructionsEnv(file: string | undefined, { scratch, env }: CliRun): En
   };
 }
 
-function prepare(launch: Launch, run: CliRun): Launch {
-  if (run.confinement === 'outer-sandbox') return withThrowawayHome(launch, run);
-  return run.allowedCommands.length > 0 ? withValidateScript(launch, run) : launch;
+async function prepare(launch: Launch, run: CliRun): Promise<{ launch: Launch; home: string }> {
+  if (run.confinement === 'outer-sandbox') return inSandbox(launch, run);
+  return {
+    launch: run.allowedCommands.length > 0 ? withValidateScript(launch, run) : launch,
+    home: copilotFolder(run.env),
+  };
 }
 
-function complete(given: Launch, run: CliRun): Launch {
-  const launch = prepare(given, run);
-  const { extraRoots, model, sessionId, interactive, scratch } = run;
+async function complete(given: Launch, run: CliRun): Promise<Launch> {
+  const { launch, home } = await prepare(given, run);
+  const { extraRoots, model, sessionId, interactive, scratch, confinement } = run;
   const session = sessionId ?? randomUUID();
-  const usageFile = join(scratch, 'usage.json');
+  const usageFile = join(confinement === 'outer-sandbox' ? home : scratch, 'usage.json');
   return {
     ...launch,
     args: [
@@ -52,7 +55,7 @@ function complete(given: Launch, run: CliRun): Launch {
       sessionId ? `--resume=${session}` : `--session-id=${session}`,
     ],
     env: { ...launch.env, ...instructionsEnv(instructionsFile(launch), run), COPILOT_ALLOW_ALL: undefined },
-    ...createReader(session, usageFile, join(copilotFolder(run.env), 'session-state', session, 'events.jsonl')),
+    ...createReader(session, usageFile, join(home, SESSIONS, session, 'events.jsonl')),
   };
 }
 

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Launch, LaunchRequest, Task, TaskRepo } from '@repoyoke/core';
 import { isInside, realPath, writePrivateFile } from '@repoyoke/core/helpers';
-import { INSTRUCTIONS_VARIABLE } from '@repoyoke/provider-kit';
+import { INSTRUCTIONS_VARIABLE, withNeeds } from '@repoyoke/provider-kit';
 
 const FILE_NAMES = ['AGENTS.md', 'CLAUDE.md'];
 
@@ -42,5 +42,5 @@ export function withInstructions(launch: Launch, { task, extraRoots, interactive
   const places = task.repos.map((repo) => `- ${repo.name}: ${repo.path}`).join('\n');
   const file = join(task.stateFolder, 'instructions.md');
   writePrivateFile(file, `${['## The repositories of this task', places, ...found].join('\n\n')}\n`);
-  return { ...launch, env: { ...launch.env, [INSTRUCTIONS_VARIABLE]: file } };
+  return withNeeds({ ...launch, env: { ...launch.env, [INSTRUCTIONS_VARIABLE]: file } }, { readable: [file] });
 }

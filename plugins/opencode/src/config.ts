@@ -15,6 +15,7 @@ interface Config {
   instructions?: string[];
   formatter?: false;
   lsp?: false;
+  shell?: string;
   permission?: Permissions;
   agent?: Record<string, { permission: Permissions }>;
 }
@@ -25,6 +26,9 @@ const NOTHING = all('deny', ['*']);
 
 /** These load config files that the agent can write, and some of those are programs. */
 const NO_TOOLING: Config = { formatter: false, lsp: false };
+
+/** Only bash hands its commands over to where the login is hidden. */
+const BASH: Config = { shell: '/bin/bash' };
 
 /** `"permission": "deny"` is short for a rule on every tool. Spelled out, it survives the merge. */
 function spellOut(key: string, value: unknown): unknown {
@@ -49,12 +53,20 @@ function below(folders: string[]): string[] {
   return folders.map((folder) => `${folder}/*`);
 }
 
-async function grants({ confinement, extraRoots, allowedCommands, task, context }: CliRun): Promise<Permissions> {
+async function grants({
+  confinement,
+  extraRoots,
+  allowedCommands,
+  task,
+  context,
+  rules: granted,
+}: CliRun): Promise<Permissions> {
   const sandboxed = confinement === 'outer-sandbox';
-  const temp = { ...all('allow', below(['/tmp'])), ...all('deny', below(offLimits(task, context.config))) };
+  const open = ['/tmp', ...(granted?.readable ?? []), ...(granted?.writable ?? [])];
+  const beyond = { ...all('allow', below(open)), ...all('deny', below(offLimits(task, context.config))) };
   const roots = all('allow', below(extraRoots.map((repo) => repo.path)));
   const rules: Permissions = {
-    external_directory: { ...NOTHING, ...(sandboxed && temp), ...roots },
+    external_directory: { ...NOTHING, ...(sandboxed && beyond), ...roots },
     // A subagent has permissions of its own.
     ...(!sandboxed && { bash: { ...NOTHING, ...all('allow', allowedCommands) }, task: NOTHING }),
   };
@@ -87,6 +99,6 @@ export async function grantedConfig(
   };
   return {
     agent,
-    content: JSON.stringify(merge.all([user, ours, run.confinement === 'edits-only' ? NO_TOOLING : {}])),
+    content: JSON.stringify(merge.all([user, ours, run.confinement === 'edits-only' ? NO_TOOLING : BASH])),
   };
 }

@@ -1,11 +1,15 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment, Launch } from '@repoyoke/core';
-import { homeFolder, instructionsFile, takeFlag, withSubcommand, xdgFolder } from '@repoyoke/provider-kit';
+import { isInside } from '@repoyoke/core/helpers';
+import { homeFolder, instructionsFile, joinNeeds, takeFlag, withHiddenLogin } from '@repoyoke/provider-kit';
+import { withNeeds, withSubcommand, xdgFolder } from '@repoyoke/provider-kit';
 import type { CliRun, Driver } from '@repoyoke/provider-kit';
 import { grantedConfig } from './config.ts';
 import { createReader } from './events.ts';
+import { configFiles, configFolders, needsOf } from './needs.ts';
 
+const SHARED_WITH_OTHER_AGENTS = ['.agents/skills', '.claude/skills', '.claude/CLAUDE.md'];
 const IGNORED = ['node_modules', 'package.json', 'package-lock.json', 'bun.lock', '.gitignore'];
 
 /**
@@ -13,20 +17,43 @@ const IGNORED = ['node_modules', 'package.json', 'package-lock.json', 'bun.lock'
  * `.gitignore` in one, and needs nothing else.
  */
 function prepareConfigFolders(env: Environment): void {
-  const others = [homeFolder(env, '.opencode'), env.OPENCODE_CONFIG_DIR ?? ''].filter(existsSync);
-  for (const folder of [xdgFolder(env, 'CONFIG', 'opencode'), ...others]) {
+  for (const folder of configFolders(env)) {
     if (existsSync(join(folder, '.gitignore'))) continue;
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, '.gitignore'), IGNORED.join('\n'));
   }
 }
 
-async function complete(launch: Launch, run: CliRun): Promise<Launch> {
-  const { root, model, sessionId, interactive, env } = run;
+/**
+ * opencode keeps its settings apart from its logins and sessions, so it can write those where they are. Its commands see
+ * neither them nor its config files, which may hold keys.
+ */
+function inSandbox(launch: Launch, run: CliRun): Promise<Launch> {
+  const { env } = run;
+  prepareConfigFolders(env);
+  const stateFolders = [xdgFolder(env, 'DATA', 'opencode'), xdgFolder(env, 'STATE', 'opencode')];
+  for (const folder of stateFolders) mkdirSync(folder, { recursive: true });
+  const readable = [...configFolders(env), ...SHARED_WITH_OTHER_AGENTS.map((path) => homeFolder(env, path))];
+  const secrets = configFiles(run).filter((file) => !isInside(file, run.root.source));
+  const needs = joinNeeds(needsOf(run), {
+    stateFolders,
+    readable,
+    secrets,
+    login: ['OPENCODE_CONFIG_CONTENT', 'OPENCODE_AUTH_CONTENT'],
+  });
+  const paths = [...stateFolders, ...(needs.secrets ?? [])];
+  return withHiddenLogin(withNeeds(launch, needs), run, {
+    paths,
+    except: [xdgFolder(env, 'DATA', 'opencode/tool-output')],
+  });
+}
+
+async function complete(given: Launch, run: CliRun): Promise<Launch> {
+  const { root, model, sessionId, interactive } = run;
   const sandboxed = run.confinement === 'outer-sandbox';
+  const launch = sandboxed ? await inSandbox(given, run) : given;
   const chosen = takeFlag(launch.args, '--agent');
   const { agent, content } = await grantedConfig(run, chosen.values.at(-1), instructionsFile(launch));
-  if (sandboxed) prepareConfigFolders(env);
   // `--auto` answers the questions that the user's config would ask. What it denies stays denied.
   const headless = ['--format', 'json', '--dir', root.path, ...(sandboxed ? ['--auto'] : [])];
   return {
@@ -40,11 +67,6 @@ async function complete(launch: Launch, run: CliRun): Promise<Launch> {
       ...(sessionId ? ['--session', sessionId] : []),
     ],
     env: { ...launch.env, OPENCODE_CONFIG_CONTENT: content },
-    stateFolders: [
-      ...launch.stateFolders,
-      ...(['DATA', 'STATE', 'CACHE'] as const).map((kind) => xdgFolder(env, kind, 'opencode')),
-    ],
-    readable: [...(launch.readable ?? []), run.scratch],
     limits: [
       ...launch.limits,
       ...(sandboxed ? [] : ["Plugins and MCP servers from opencode's config run unconfined."]),

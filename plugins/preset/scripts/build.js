@@ -1,5 +1,6 @@
 // Bundles the command, the library and the kits into dist/. With --types it also writes their declarations.
 import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { build } from 'esbuild';
 import { bundleCommand } from './command.js';
 import { writeDeclarations } from './declarations.js';
@@ -28,7 +29,7 @@ const asModule = {
 
 rmSync(DIST, { recursive: true, force: true });
 const validators = await precompiledValidators(asModule);
-await Promise.all([bundleLibrary(), bundleCommand(common, validators)]);
+await Promise.all([bundleLibrary(), bundleCommand(common, validators), bundleBridge()]);
 if (process.argv.includes('--types')) writeDeclarations();
 
 async function bundleLibrary() {
@@ -39,4 +40,10 @@ async function bundleLibrary() {
     'provider-kit': 'plugins/provider-kit/src/index.ts',
   };
   await build({ ...asModule, plugins: [validators], entryPoints, outdir: DIST, splitting: true });
+}
+
+/** The program that talks to an ACP agent. It is one file, so that a sandbox needs to show no other. */
+async function bundleBridge() {
+  const entryPoints = ['plugins/acp/src/bridge.ts'];
+  await build({ ...asModule, entryPoints, outfile: join(DIST, 'acp-bridge.mjs'), minify: true });
 }

@@ -1,3 +1,4 @@
+import acp from '@repoyoke/acp';
 import antigravity from '@repoyoke/antigravity';
 import background from '@repoyoke/background';
 import claude from '@repoyoke/claude';
@@ -32,6 +33,7 @@ export const builtins = [
   copilot,
   opencode,
   command,
+  acp,
   sandbox,
   guardGitState,
   guardProtectedConfig,

@@ -23,11 +23,14 @@ export async function planConfinement<Options extends CliOptions>(
   sandboxAvailable: () => Promise<boolean>,
 ): Promise<Plan> {
   const lifted = driver.liftsChecks?.(context.options.args ?? []) ?? false;
-  if (driver.probeOwnSandbox && !lifted) {
-    const obstacle = await driver.probeOwnSandbox(context, command);
+  const hasOwn = driver.probeOwnSandbox && !lifted;
+  // Sandboxes cannot nest on macOS.
+  if (!(hasOwn && process.platform === 'darwin') && (await sandboxAvailable()))
+    return { confinement: 'outer-sandbox', lifted };
+  if (hasOwn) {
+    const obstacle = await driver.probeOwnSandbox!(context, command);
     return { confinement: obstacle ? 'edits-only' : 'own-sandbox', obstacle, lifted };
   }
-  if (await sandboxAvailable()) return { confinement: 'outer-sandbox', lifted };
   return { confinement: 'edits-only', obstacle: (await probeBubblewrap(context)).obstacle ?? SWITCHED_OFF, lifted };
 }
 
@@ -35,7 +38,7 @@ export async function planConfinement<Options extends CliOptions>(
 export function shortfall(name: string, driver: Pick<Driver, 'withoutSandbox'>, { lifted, obstacle }: Plan): string {
   const cause = obstacle?.cause;
   if (lifted) return `${name} can write anywhere: its args switch its own checks off, and ${cause}.`;
-  if (driver.withoutSandbox === 'refused') return `${name} can neither edit nor run commands, because ${cause}.`;
+  if (driver.withoutSandbox === 'refused') return `${name} cannot run without a sandbox, and ${cause}.`;
   if (driver.withoutSandbox === 'unconfined')
     return `Nothing holds the writes of ${name} in the task, because ${cause}.`;
   return `${name} gets edits only and no shell, because ${cause}.`;

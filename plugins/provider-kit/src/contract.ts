@@ -1,4 +1,12 @@
-import type { Environment, Launch, LaunchRequest, PluginContext, ProviderOptions, Usage } from '@repoyoke/core';
+import type {
+  Environment,
+  Launch,
+  LaunchRequest,
+  PluginContext,
+  ProviderOptions,
+  SandboxRules,
+  Usage,
+} from '@repoyoke/core';
 
 /** Why something does not work on this machine, and what to do about it. */
 export interface Obstacle {
@@ -7,8 +15,8 @@ export interface Obstacle {
 }
 
 /**
- * What holds a run's writes inside the task: the CLI's own OS sandbox, repoyoke's around it, or the CLI's path checks
- * with no shell.
+ * What holds a run inside the task: repoyoke's sandbox around the CLI, only the CLI's own OS sandbox, or only its path
+ * checks, with no shell.
  */
 export type Confinement = 'own-sandbox' | 'outer-sandbox' | 'edits-only';
 
@@ -31,7 +39,7 @@ export interface AgentCli<Options extends CliOptions> {
 }
 
 export interface Driver<Options extends CliOptions = CliOptions> {
-  /** For a CLI with an OS sandbox of its own. Resolves with what keeps that from working here, if anything does. */
+  /** For a CLI with an OS sandbox of its own. Resolves with what keeps that from working alone here, if anything does. */
   probeOwnSandbox?(context: PluginContext<Options>, command: string): Promise<Obstacle | undefined>;
   /** Whether the user's `args` switch the CLI's own checks off. */
   liftsChecks?(args: string[]): boolean;
@@ -52,10 +60,12 @@ export interface CliRun<Options extends CliOptions = CliOptions> extends LaunchR
   /** What the CLI will see: the task's environment with the user's `env` over it. */
   env: Environment;
   confinement: Confinement;
+  /** What every command of the task is granted. Undefined where the sandbox plugin is off. */
+  rules: SandboxRules | undefined;
   /** The user's `args` switch the CLI's own checks off. */
   lifted: boolean;
   /** In an `edits-only` run, the exact command lines that the user lets the agent run all the same. */
   allowedCommands: string[];
-  /** An empty private folder that is deleted after the run. */
+  /** An empty private folder that is deleted after the run. The CLI can read it. */
   scratch: string;
 }

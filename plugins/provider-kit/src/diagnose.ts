@@ -7,7 +7,7 @@ import { askVersion } from './version.ts';
 
 const SANDBOXED = {
   'own-sandbox': 'Edits and commands are held in the task by its own sandbox.',
-  'outer-sandbox': "Edits and commands are held in the task by repoyoke's sandbox.",
+  'outer-sandbox': "Edits and commands are held in the task by repoyoke's sandbox, unless that is off.",
 };
 
 /** A row for a CLI that is installed. One that is missing matters only if the config chooses it. */
@@ -28,7 +28,7 @@ export async function diagnose<Options extends CliOptions>(
   }
   const { driver } = await cli.load();
   const sandboxAvailable = async (): Promise<boolean> =>
-    config.plugins.sandbox !== false && !(await probeBubblewrap(context)).obstacle;
+    process.platform === 'darwin' || !(await probeBubblewrap(context)).obstacle;
   const [version, plan] = await Promise.all([
     askVersion(program, context),
     planConfinement(driver, context, program, sandboxAvailable),

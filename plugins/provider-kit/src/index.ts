@@ -1,3 +1,5 @@
+export { ACCESS_OPTIONS, CLOUDS, hostsOf, joinNeeds, present, withNeeds } from './access.ts';
+export type { Needs } from './access.ts';
 export { hasFlag, takeFlag, withSubcommand } from './args.ts';
 export { ISOLATION_ARGS, probeBubblewrap } from './bubblewrap.ts';
 export type { Bubblewrap } from './bubblewrap.ts';
@@ -5,8 +7,11 @@ export { openCaches, toolCaches } from './caches.ts';
 export type * from './contract.ts';
 export { unfinished } from './ending.ts';
 export { failure, jsonLines, said, toolCall } from './events.ts';
+export { loginVariables, nestableBubblewrap, withHiddenLogin, writeBlindShell } from './hidden-login.ts';
 export * from './package-settings.ts';
 export * from './places.ts';
+export { privateHome } from './private-home.ts';
+export type { HomeLayout } from './private-home.ts';
 export * from './registries.ts';
 export { ALLOW_VALIDATE, defineCliProvider } from './provider.ts';
 export { isoTime, resetNamedIn } from './reset.ts';

@@ -1,6 +1,7 @@
 import { RepoyokeError } from '@repoyoke/core';
 import type { AgentEvent, Launch, LaunchRequest, PluginContext, Task } from '@repoyoke/core';
 import { showCommand } from '@repoyoke/core/helpers';
+import { withNeeds } from './access.ts';
 import { planConfinement, shortfall } from './confinement.ts';
 import type { Plan } from './confinement.ts';
 import type { AgentCli, CliOptions, Driver } from './contract.ts';
@@ -79,8 +80,10 @@ export async function buildLaunch<Options extends CliOptions>(
 
   const scratch = task.makeTempFolder();
   const env = { ...task.env, ...given.env };
-  const run = { ...request, context, env, confinement, lifted, allowedCommands, scratch };
-  const launch = withCheckedEnding(await driver.complete(planned, run), !!driver.saysFinished && !request.interactive);
+  const rules = await request.sandboxRules();
+  const run = { ...request, context, env, confinement, rules, lifted, allowedCommands, scratch };
+  const completed = withNeeds(await driver.complete(planned, run), { readable: [scratch] });
+  const launch = withCheckedEnding(completed, !!driver.saysFinished && !request.interactive);
   const asked = driver.reportsVersion && !request.interactive ? undefined : askVersion(given.command, context);
   const countNew = newUsageOnly(driver.sessionTotals ?? [], request);
   const explain = (events: AgentEvent[] = []): AgentEvent[] =>

@@ -1,7 +1,7 @@
-// One streamed reply in each of the three model APIs. A reply is `{ text }` or `{ call: { id, name, input } }`.
+// One streamed reply in each of the four model APIs. A reply is `{ text, cutOff }` or `{ call: { id, name, input } }`.
 export const TOKENS = { input: 100, output: 20 };
 
-function messages({ call, text }, id, model) {
+function messages({ call, text, cutOff }, id, model) {
   const usage = { input_tokens: TOKENS.input, output_tokens: 0 };
   const [block, delta] = call
     ? [
@@ -19,7 +19,7 @@ function messages({ call, text }, id, model) {
     { type: 'content_block_stop', index: 0 },
     {
       type: 'message_delta',
-      delta: { stop_reason: call ? 'tool_use' : 'end_turn' },
+      delta: { stop_reason: call ? 'tool_use' : cutOff ? 'max_tokens' : 'end_turn' },
       usage: { output_tokens: TOKENS.output },
     },
     { type: 'message_stop' },
@@ -44,11 +44,13 @@ function responses(reply, id, model) {
   return [
     { type: 'response.created', response: { id, model } },
     { type: 'response.output_item.done', output_index: 0, item },
-    { type: 'response.completed', response: { id, model, usage, status: 'completed', output: [item] } },
+    reply.cutOff
+      ? { type: 'response.incomplete', response: { id, model, incomplete_details: { reason: 'max_output_tokens' } } }
+      : { type: 'response.completed', response: { id, model, usage, status: 'completed', output: [item] } },
   ];
 }
 
-function completions({ call, text }, id, model) {
+function completions({ call, text, cutOff }, id, model) {
   const chunk = (choice) => ({
     id,
     model,
@@ -67,8 +69,20 @@ function completions({ call, text }, id, model) {
   };
   return [
     chunk({ delta: { role: 'assistant', ...said }, finish_reason: null }),
-    { ...chunk({ delta: {}, finish_reason: call ? 'tool_calls' : 'stop' }), usage },
+    { ...chunk({ delta: {}, finish_reason: call ? 'tool_calls' : cutOff ? 'length' : 'stop' }), usage },
   ];
+}
+
+function generatedContent({ call, text, cutOff }) {
+  const part = call ? { functionCall: { id: call.id, name: call.name, args: call.input } } : { text };
+  return {
+    candidates: [{ content: { role: 'model', parts: [part] }, finishReason: cutOff ? 'MAX_TOKENS' : 'STOP' }],
+    usageMetadata: {
+      promptTokenCount: TOKENS.input,
+      candidatesTokenCount: TOKENS.output,
+      totalTokenCount: TOKENS.input + TOKENS.output,
+    },
+  };
 }
 
 const namedEvent = (event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;
@@ -76,6 +90,7 @@ const plainEvent = (event) => `data: ${JSON.stringify(event)}\n\n`;
 
 /** By the path of the request. */
 export const DIALECTS = {
+  '/v1beta/models/gemini-2.5-pro:streamGenerateContent': (reply) => plainEvent(generatedContent(reply)),
   '/v1/messages': (...reply) =>
     messages(...reply)
       .map(namedEvent)

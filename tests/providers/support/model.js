@@ -9,7 +9,7 @@ const ERROR_TYPES = { 401: 'authentication_error', 429: 'rate_limit_error' };
 
 /**
  * A model API on loopback that follows a script. `play(calls)` has it make those tool calls one by one and then
- * finish; `refuse(status)` has it answer with an HTTP error. `requests` holds the bodies that it has had since.
+ * finish, or be cut off; `refuse(status, headers)` has it answer with an HTTP error. `requests` holds the bodies that it has had since.
  */
 export async function startModel() {
   const model = { requests: [] };
@@ -18,8 +18,8 @@ export async function startModel() {
 
   function nextReply(body) {
     // A request that offers no tools is a side job, such as a title for the session.
-    const call = /"tools":\[\{/.test(body) && script.calls.find(({ id }) => !body.includes(`"${id}"`));
-    return call ? { call } : { text: FINAL_MESSAGE };
+    const call = /"tools":\[\{/.test(body) && script.calls.find(({ id }) => !body.includes(`${id}"`));
+    return call ? { call } : { text: FINAL_MESSAGE, cutOff: script.cutOff };
   }
 
   const server = createServer(async (request, response) => {
@@ -28,8 +28,8 @@ export async function startModel() {
     if (!dialect || !body) return response.writeHead(404).end();
     model.requests.push(body);
     if (script.status) {
-      const error = { type: ERROR_TYPES[script.status], message: 'Refused by the script' };
-      response.writeHead(script.status, { 'content-type': 'application/json', 'retry-after': '1' });
+      const error = { code: script.status, type: ERROR_TYPES[script.status], message: 'Refused by the script' };
+      response.writeHead(script.status, { 'content-type': 'application/json', 'retry-after': '1', ...script.headers });
       return response.end(JSON.stringify({ type: 'error', error }));
     }
     response.writeHead(200, { 'content-type': 'text/event-stream' });
@@ -44,8 +44,9 @@ export async function startModel() {
 
   return Object.assign(model, {
     url: `http://127.0.0.1:${server.address().port}`,
-    play: (calls) => follow({ calls: calls.map((call) => ({ ...call, id: `call_${serial++}` })) }),
-    refuse: (status) => follow({ status }),
+    play: (calls, { cutOff } = {}) =>
+      follow({ cutOff, calls: calls.map((call) => ({ ...call, id: `call_${serial++}` })) }),
+    refuse: (status, headers) => follow({ status, headers }),
     stop() {
       server.close();
       server.closeAllConnections();

@@ -33,7 +33,8 @@ export async function scene(provider, { settings, options, noSandbox = false, ..
   const cli = CLIS[provider];
   const model = await startModel();
   onTestFinished(model.stop);
-  const config = { provider, plugins: { [provider]: { model: cli.model, ...options } }, ...rest.config };
+  const entry = { [provider]: { model: cli.model, ...options } };
+  const config = { provider, plugins: cli.acp ? { acp: { agents: entry } } : entry, ...rest.config };
   const w = fixture({ sandbox: true, prefix: 'work (x) [1] 日本語-', ...rest, config });
   mkdirSync(join(w.root, 'real base'));
   symlinkSync('real base', w.base);

@@ -69,7 +69,8 @@ export async function wrap(
   const setNewSettingsAside = watchForNewSettings(task, lasting);
   writeFileSync(script, relayScript({ gateway, ports: network.ports, caches }));
 
-  const changes = { ...grants.changes, ...standIns, ...network.env, TMPDIR: '/tmp' };
+  const TMPDIR = grants.stateFolders.find((path) => path === given.env.TMPDIR) ?? '/tmp';
+  const changes = { ...grants.changes, ...standIns, ...network.env, TMPDIR };
   // There is no --die-with-parent: it would turn the SIGTERM that ends bwrap into a SIGKILL for the agent.
   const args = [
     ...ISOLATION_ARGS,
