@@ -18,7 +18,10 @@ const indexes = new Map();
 
 testSituations({
   'a file is written into an uninitialised submodule': {
-    before: addSubmodule,
+    before(ws, repo) {
+      addSubmodule(ws, repo);
+      ws.git(repo, 'submodule', '-q', 'deinit', 'lib');
+    },
     agent: 'echo a > lib/new.txt',
     findings: ['lib/'],
     message: /uninitialised submodule cannot land: lib\/new\.txt/,

@@ -102,8 +102,8 @@ test('the branch starts from the branch, not a tag of its name, tracks nothing a
   expect(w.git('project', 'worktree', 'list', '--porcelain')).toContain('locked repoyoke task T-1');
 });
 
-test('a bare product and a sparse one work, and the sparse checkout stays sparse', async () => {
-  const w = fixture({ files: { app2: { 'in/a': 'a\n', 'out/b': 'b\n' } } });
+test('a bare product and a sparse one work, and both its checkout and its worktree stay sparse', async () => {
+  const w = fixture({ files: { app2: { 'in/a': 'a\n', 'out/b': 'b\n', 'out/c': 'c\n' } } });
   w.git(w.root, 'clone', '--quiet', '--bare', 'app1', 'app1.git');
   w.configure({
     repos: [
@@ -113,7 +113,7 @@ test('a bare product and a sparse one work, and the sparse checkout stays sparse
   });
   w.git('app2', 'sparse-checkout', 'set', 'in');
   const project = await w.open({
-    agent: `${EDIT_ALL}; cd ../app2; echo more >> out/b; test "$(git status -s out)" = " M out/b"`,
+    agent: `${EDIT_ALL}; cd ../app2; test ! -e out && mkdir out && git show HEAD:out/b > out/b; echo more >> out/b`,
   });
 
   const { changes } = await project.run('T-1', REQUEST);

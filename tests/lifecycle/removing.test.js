@@ -29,6 +29,7 @@ function addSubmodule(w) {
   w.git('app1', '-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', '../lib', 'lib');
   w.git('app1', 'config', 'submodule.lib.ignore', 'all');
   w.git('app1', 'commit', '--quiet', '--message', 'Add a submodule');
+  w.git('app1', 'submodule', '--quiet', 'deinit', 'lib');
 }
 
 const INIT_SUBMODULES = ['-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'update', '--init'];
@@ -151,6 +152,8 @@ test('all that is ignored and was made since set-up is kept, whatever its folder
     expect.stringMatching(/-T-1\/app1\/node_modules\/edited$/),
   ]);
   expect(warnings).toEqual([expect.stringContaining('app1:.env')]);
+  expect((await project.prune()).expired).toEqual([]);
+  expect((await project.prune({ rescued: true })).expired).toHaveLength(1);
   expectNothingLeft(w, ['app1', 'project']);
 });
 
@@ -331,7 +334,7 @@ test('prune expires a rescue after 14 days and not before', async () => {
     );
 
   age(13.9);
-  expect((await project.prune()).expired).toEqual([]);
+  expect((await project.prune({ rescued: true })).expired).toEqual([]);
   age(14.1);
   expect((await project.prune()).expired).toHaveLength(1);
 

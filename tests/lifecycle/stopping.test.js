@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
@@ -85,7 +85,7 @@ test('what the agent leaves running is ended before the check, even outside its 
   expect(existsSync(join(w.base, 'T-1'))).toBe(false);
 });
 
-test('memory stays flat under an agent that prints 100 MB without a newline', async () => {
+test('memory and the log stay flat under an agent that prints 100 MB without a newline', async () => {
   const w = fixture({ products: [] });
   const env = { NODE_OPTIONS: '--max-old-space-size=64' };
 
@@ -94,6 +94,8 @@ test('memory stays flat under an agent that prints 100 MB without a newline', as
   });
 
   expect(result.code).toBe(0);
+  const { log } = result.agent_runs[0];
+  expect(statSync(log).size + statSync(`${log}.1`).size).toBeLessThan(35_000_000);
   expect(result.agent_runs[0].final_message).toMatch(/^x{800}…\ndone$/);
 });
 

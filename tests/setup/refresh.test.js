@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { failure, fixture } from '../support/fixture.js';
+import { fixture } from '../support/fixture.js';
 import { servePackage } from './registry.js';
 
 const AGENT = { provider: 'command', prompt: 'Do the task' };
@@ -49,7 +49,7 @@ test('an install of your own runs again only for a lockfile; what it writes stay
   expect(workspace.git('project', 'ls-tree', '--name-only', 'main')).not.toContain('local.cfg');
 });
 
-test('validations never run against a stale submodule, and updating it is no work to keep', async () => {
+test('validations never run against a stale submodule', async () => {
   const update = ['-c', 'protocol.file.allow=always', 'submodule', 'update', '--init'];
   const config = { setup: { install: ['git', ...update] }, validate: ['cat lib/version'] };
   const workspace = fixture({ products: [], config });
@@ -62,12 +62,6 @@ test('validations never run against a stale submodule, and updating it is no wor
   commit('lib', { version: 'two' });
   git('project', ...update, '--remote');
   git('project', 'commit', '--all', '--message', 'Bump lib');
-
-  expect(await failure(project.resume('T-1'))).toMatchObject({
-    exitCode: 7,
-    message: expect.stringContaining('submodule lib'),
-  });
-  git(workspace.worktree('T-1', 'project'), ...update);
 
   expect(await project.resume('T-1')).toMatchObject({ state: 'done', validations: [{ output: 'two' }] });
 });

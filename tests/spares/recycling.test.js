@@ -87,14 +87,6 @@ test('files that pass through an unknown filter are never kept', async () => {
   expect(spareTrees(workspace)).toEqual([]);
 });
 
-test("the user's sparse checkout does not make a recycled worktree sparse", async () => {
-  const workspace = await withSpare();
-  const fresh = freshTree(workspace);
-  workspace.git('project', 'sparse-checkout', 'set', 'docs');
-  await workspace.library.prepare('T-2');
-  expectFresh(workspace, 'T-2', fresh);
-});
-
 test.for([
   ['index', (spare) => writeFileSync(join(spare, 'index'), 'not an index, though long enough to be taken for one')],
   ['seal', (spare) => writeFileSync(join(spare, 'seal.json'), '')],

@@ -52,7 +52,7 @@ describe('on a disk where letter case does not count', () => {
 
     expect(w.git('project', 'ls-tree', '-r', '--name-only', 'main', 'src', 'Src')).toBe(path);
     expect(w.git('project', 'show', `main:${path}`)).toBe('old\nnew');
-    expect(warnings.join()).not.toContain('utton');
+    expect(warnings.join()).not.toContain('Kept');
     expectNothingLeft(w, ['project']);
   });
 

@@ -17,6 +17,8 @@ export interface Hooks {
   resolveRepos: AsyncSeriesWaterfallHook<[RepoInput[], { project: string }]>;
   /** Before `run` or `prepare` makes anything. A throw refuses the task. */
   beforeStart: AsyncSeriesHook<[{ id: string }]>;
+  /** Once git has registered a worktree, also a lost or restored one, and before any of its files is written. */
+  beforeCheckout: AsyncSeriesHook<[RepoRequest]>;
   /**
    * Fills a worktree that is registered and holds only its `.git` pointer. Return true once the files and
    * `<gitDir>/index` match `base`. A plain checkout is the last tap.

@@ -48,8 +48,7 @@ export async function addWorktree(
   const start = startAt ? ['--no-track', '-b', branch, path, startAt] : [path, branch];
   const args = ['worktree', 'add', '--quiet', '--no-checkout', '--lock', '--reason', reason, ...start];
   await withWorktreeList(repo, async () => {
-    // With sparse checkout on, git would copy the user's patterns.
-    const result = await repo.sourceGit.attempt(args, { config: { 'core.sparseCheckout': 'false' } });
+    const result = await repo.sourceGit.attempt(args);
     if (result.exitCode === 0) return;
     const other = await otherCheckoutOf(repo, branchRef(branch), path);
     if (!other) throw gitFailure(args, repo.source, result);

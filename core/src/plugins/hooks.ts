@@ -51,6 +51,7 @@ export function createHooks(onTap: (hook: HookName, tapName: string) => string):
   const hooks: Hooks = {
     resolveRepos: new AsyncSeriesWaterfallHook(['repos', 'request']),
     beforeStart: new AsyncSeriesHook(['request']),
+    beforeCheckout: new AsyncSeriesHook(['request']),
     createWorktree: new AsyncSeriesBailHook(['request']),
     findLinks: new AsyncSeriesWaterfallHook(['links', 'request']),
     setupWorktree: new AsyncSeriesHook(['request']),

@@ -157,7 +157,7 @@ export const OPERATIONS = {
   }),
   prune: onProject({
     summary: 'Delete the merged branches of finished tasks, and old rescues',
-    options: { dryRun: flag, lost: flag, spares: flag },
+    options: { dryRun: flag, lost: flag, rescued: flag, spares: flag },
     run: async (runtime, options) => (await import('../steps/remove/prune.ts')).prune(runtime, options),
   }),
   batch: onProject({

@@ -52,7 +52,7 @@ export class RoomCheckout implements Checkout {
     // Equal blobs give equal files only under the same rules.
     const attributes = files.endingIn('.gitattributes').map((path) => files.get(path));
     const settings = (await this.repo.gitConfig()).filter(({ key }) =>
-      /^(core\.(autocrlf|eol|symlinks)|filter\.)/.test(key),
+      /^(core\.(autocrlf|eol|symlinks|sparsecheckout)|filter\.)/.test(key),
     );
     const rules = JSON.stringify([this.path, this.repo.commonDir, attributes, settings]);
     const rulesFile = join(this.folder, 'rules');

@@ -33,8 +33,8 @@ export function checkTaskId(id: string): void {
 }
 
 /** Sorts by time, and is safe in a file name and in a ref. */
-export function timeStamp(): string {
-  return new Date().toISOString().replaceAll(/[-:.]/g, '');
+export function timeStamp(time = Date.now()): string {
+  return new Date(time).toISOString().replaceAll(/[-:.]/g, '');
 }
 
 export function readRecord(file: string): TaskRecord | undefined {

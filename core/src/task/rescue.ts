@@ -12,6 +12,7 @@ import type { Worktree } from '../worktree/worktree.ts';
 import type { OpenTask } from './open-task.ts';
 
 export const RESCUE_DAYS = 14;
+export const DAY_MS = 24 * 60 * 60 * 1000;
 export const SET_ASIDE = 'set-aside';
 
 /** What is stored in `rescue.json`. */

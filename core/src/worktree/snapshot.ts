@@ -11,6 +11,7 @@ import { Memo } from '../support/concurrency.ts';
 import { copyIndex, linkIndex, listFolder, removeFile, statSignature } from '../support/files.ts';
 import { renamesOfCase, undoneConversions } from './disk-and-index.ts';
 import type { History } from './history.ts';
+import { copySparseFlags, SEE_PRESENT_FILES } from './sparse.ts';
 
 /** A tree and a private index that holds it. */
 export interface IndexedTree {
@@ -30,6 +31,7 @@ export type SetupChanges = Record<RawPath, TreeEntry | null>;
 export interface SnapshotSource {
   git(): Git;
   root(): string;
+  beganSparse(): boolean;
   /** Nothing, where letter case counts. */
   inventoryIfCaseless(): Promise<Inventory | undefined>;
   history: History;
@@ -142,9 +144,12 @@ export class Snapshots {
       const isTouched = known?.real !== statSignature(realIndex());
       const staged = isTouched ? seeded.changesTo(await listIndex(git(), realIndex())) : [];
       const entries = seeded.with(staged);
-      if (staged.length === 0) return { index: seedIndex, entries, tree: known?.tree || undefined, staged: [] };
+      const flagsMayDiffer = isTouched && this.#source.beganSparse();
+      if (staged.length === 0 && !flagsMayDiffer)
+        return { index: seedIndex, entries, tree: known?.tree || undefined, staged: [] };
       const index = this.#scratch(seedIndex);
       await applyToIndex(git(), index, staged);
+      if (flagsMayDiffer) await copySparseFlags(git(), index);
       return { index, entries, tree: undefined, staged: staged.map(({ rawPath }) => rawPath) };
     });
   }
@@ -166,9 +171,18 @@ export class Snapshots {
     await applyToIndex(git(), index, renames);
     // Git would run `status` inside a submodule, under whatever config lies there.
     const pathspecs = ['.', ...entries.withMode(SUBMODULE_MODE).map((path) => `:(exclude,literal)${path}`)];
-    const args = ['add', '--all', '--verbose', '--no-ignore-errors', '--pathspec-from-file=-', '--pathspec-file-nul'];
+    const args = [
+      'add',
+      '--all',
+      '--sparse',
+      '--verbose',
+      '--no-ignore-errors',
+      '--pathspec-from-file=-',
+      '--pathspec-file-nul',
+    ];
     const env = { GIT_INDEX_FILE: index, GIT_LITERAL_PATHSPECS: '0' };
-    const report = (await git().bytes(args, { input: nulTerminated(pathspecs), env })).toString('latin1');
+    const config = this.#source.beganSparse() ? SEE_PRESENT_FILES : {};
+    const report = (await git().bytes(args, { input: nulTerminated(pathspecs), env, config })).toString('latin1');
     const added = Array.from(report.matchAll(/^add '([^]*?)'$/gm), ([, path]) => path!);
     await applyToIndex(git(), index, undoneConversions(root(), entries, added));
     return { changed: report.length + renames.length > 0, added };

@@ -17,11 +17,12 @@ import { isSamePath, listFolder, lstatIfPresent } from '../support/files.ts';
 import { viewOf } from '../support/view.ts';
 import { History } from './history.ts';
 import { Snapshots, type SetupChanges } from './snapshot.ts';
+import { SPARSE } from './sparse.ts';
 import type { ToolFolderStamp } from './tool-folders.ts';
 
-/** Every file is checked out and compared in full, whatever the user's own checkout does to go faster. */
+/** Every file is compared in full, whatever the user's own checkout does to go faster. */
 const WORKTREE_SETTINGS: Settings = {
-  'core.sparseCheckout': 'false',
+  'index.sparse': 'false',
   'core.splitIndex': 'false',
   'core.untrackedCache': 'false',
   'core.trustctime': 'true',
@@ -138,6 +139,7 @@ export class Worktree {
     this.snapshots = new Snapshots({
       git: () => this.git,
       root: () => this.path,
+      beganSparse: () => record.pinned_settings[SPARSE] === 'true',
       inventoryIfCaseless: async () => (isOn(await this.gitConfig(), 'core.ignorecase') ? this.inventory() : undefined),
       history: this.history,
       realIndex: () => join(this.gitDir, 'index'),
@@ -280,7 +282,10 @@ export class Worktree {
 
   async #exactSettings(): Promise<GitOptions> {
     const { config: programs, env } = overridesFor(await this.gitConfig(), this.record.trust);
-    return { config: { ...WORKTREE_SETTINGS, ...this.record.pinned_settings, ...programs }, env };
+    const pinned = this.record.pinned_settings;
+    // A person may end a sparse checkout, but no run can start one and so hide files from the validations.
+    const isSparse = pinned[SPARSE] === 'true' && isOn(await this.gitConfig(), 'core.sparsecheckout');
+    return { config: { ...WORKTREE_SETTINGS, ...pinned, [SPARSE]: String(isSparse), ...programs }, env };
   }
 
   #assertRepositoryInPlace(): void {

@@ -1,6 +1,7 @@
 import acp from '@repoyoke/acp';
 import antigravity from '@repoyoke/antigravity';
 import background from '@repoyoke/background';
+import carryOver from '@repoyoke/carry-over';
 import claude from '@repoyoke/claude';
 import clone from '@repoyoke/clone';
 import codex from '@repoyoke/codex';
@@ -40,6 +41,7 @@ export const builtins = [
   guardSecrets,
   guardTests,
   evidence,
+  carryOver,
   setup,
   spares,
   github,

@@ -31,6 +31,7 @@ export interface Layout {
 /** Why a checkout over a spare would gain nothing, or could differ from a fresh one. */
 export function obstacleTo({ files, settings }: Checkout): string | undefined {
   if (files.folders().length === 0) return 'only folders are reused, and it has none';
+  if (isOn(settings, 'core.sparsecheckout')) return 'its checkout is sparse';
   if (!isOn(settings, 'core.ignorecase')) return undefined;
   const paths = [...files.paths(), ...files.folders()];
   return new Set(paths.map(foldCase)).size < paths.length ? 'some of its paths differ only in letter case' : undefined;

@@ -41,11 +41,17 @@ export const cleanUpCommands: CommandDefinition[] = [
     options: [
       { flags: '--dry-run', description: 'only show what would go' },
       { flags: '--lost', description: 'also have git forget worktrees whose folder and task are gone' },
+      { flags: '--rescued', description: 'also drop recently rescued files; a discard keeps its 14 days' },
       { flags: '--spares', description: 'also drop spare worktrees and kept dependencies' },
     ],
     example: 'repoyoke prune --dry-run',
     async run({ project, options }) {
-      const request = { dryRun: options.dryRun === true, lost: options.lost === true, spares: options.spares === true };
+      const request = {
+        dryRun: options.dryRun === true,
+        lost: options.lost === true,
+        spares: options.spares === true,
+        rescued: options.rescued === true,
+      };
       const report = await project.prune(request);
       return { data: report, text: await renderPrune(report, request) };
     },

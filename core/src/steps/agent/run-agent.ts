@@ -1,9 +1,9 @@
-import { appendFileSync, closeSync, mkdirSync, openSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import type { AgentFailure, AgentRun, Launch } from '../../contract/agent.ts';
 import type { AgentOptions } from '../../contract/project.ts';
 import { isRepoyokeError, RepoyokeError } from '../../errors.ts';
 import { findProgram } from '../../process/exec.ts';
+import { LogFile } from '../../process/log-file.ts';
 import type { Ending } from '../../process/supervise.ts';
 import { expectsRoom } from '../../room/needs.ts';
 import { warmRoom } from '../../room/room.ts';
@@ -106,10 +106,9 @@ async function launchAgent(
   };
   const continued = record.session?.id;
 
-  mkdirSync(dirname(run.log), { recursive: true });
-  const progressLog = openSync(task.logFile(PROGRESS_LOG), 'a', 0o600);
+  const progressLog = new LogFile(task.logFile(PROGRESS_LOG));
   const output = new AgentOutput(task, run, launch, (text) => {
-    appendFileSync(progressLog, `${text}\n`);
+    progressLog.append(`${text}\n`);
     task.runtime.emit({ type: 'agent', task: task.id, text });
   });
   try {
@@ -134,7 +133,7 @@ async function launchAgent(
     return failure && { ...failure, refusals: ending.hints };
   } finally {
     run.duration_ms = Date.now() - Date.parse(run.started_at);
-    closeSync(progressLog);
+    progressLog.close();
   }
 }
 

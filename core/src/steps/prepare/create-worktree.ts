@@ -6,6 +6,7 @@ import { trash } from '../../store/trash.ts';
 import { copyTree, movePath } from '../../support/files.ts';
 import type { OpenTask } from '../../task/open-task.ts';
 import { Rescue } from '../../task/rescue.ts';
+import { SPARSE } from '../../worktree/sparse.ts';
 import { strayCommits } from '../../worktree/stray-commits.ts';
 import { submodulesWithOwnCommits } from '../../worktree/submodule-work.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
@@ -16,10 +17,10 @@ export async function registerWorktree(task: OpenTask, repo: Worktree, startAt?:
   // Registering starts no program, so it need not wait for the repo's config.
   const shared = { source, commonDir, sourceGit: task.runtime.git(source) };
   repo.record.git_dir = await addWorktree(shared, { path, branch, startAt, reason: `repoyoke task ${task.id}` });
+  // Git has copied the patterns of a sparse checkout.
+  repo.record.pinned_settings[SPARSE] ??= String(existsSync(join(repo.gitDir, 'info/sparse-checkout')));
   repo.forget();
-  // Git has copied the user's per-worktree config, which is where a sparse checkout is switched on.
-  const copied = join(repo.gitDir, 'config.worktree');
-  if (existsSync(copied)) await shared.sourceGit.bytes(['config', '--file', copied, 'core.sparseCheckout', 'false']);
+  await task.hooks.beforeCheckout.promise({ task: task.view, repo: repo.view });
 }
 
 export async function checkOut(repo: Worktree): Promise<void> {

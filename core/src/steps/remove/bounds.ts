@@ -1,31 +1,35 @@
+import { statfsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Runtime } from '../../runtime.ts';
-import type { Store } from '../../store/store.ts';
+import { timeStamp, type Store } from '../../store/store.ts';
 import { trash } from '../../store/trash.ts';
 import { listFolder, lstatIfPresent } from '../../support/files.ts';
 import { plural } from '../../support/text.ts';
-import { RESCUE_DAYS, SET_ASIDE } from '../../task/rescue.ts';
+import { DAY_MS, RESCUE_DAYS, SET_ASIDE } from '../../task/rescue.ts';
 
 // What finished tasks leave grows with each removal, so each removal keeps it within bounds.
 
 const MOST_SET_ASIDE = 5;
 const MOST_LOG_BYTES = 200 * 1024 * 1024;
+const LITTLE_SPACE = 5 * 1024 ** 3;
 
 export function keepWithinBounds({ store, emit }: Runtime): void {
   const setAside = pathsIn(join(store.root, SET_ASIDE)).sort();
   for (const folder of setAside.slice(0, -MOST_SET_ASIDE)) trash(store, folder);
   dropOldestLogs(store);
+  const text = whyPruneIsDue(store);
+  if (text) emit({ type: 'note', text });
+}
 
-  // A rescue's name starts with its time, and only `prune` may delete it.
-  const dueBefore = new Date(Date.now() - RESCUE_DAYS * 86_400_000).toISOString().replaceAll(/[-:.]/g, '');
-  const due = pathsIn(join(store.root, 'rescued')).flatMap((task) =>
-    listFolder(task).filter((name) => name < dueBefore),
-  );
-  if (due.length > 0)
-    emit({
-      type: 'note',
-      text: `"repoyoke prune" would drop ${plural(due.length, 'rescue')} older than ${RESCUE_DAYS} days.`,
-    });
+/** Only `prune` may delete a rescue. */
+function whyPruneIsDue({ root }: Store): string | undefined {
+  const names = pathsIn(join(root, 'rescued')).flatMap(listFolder);
+  // A rescue's name starts with its time.
+  const old = names.filter((name) => name < timeStamp(Date.now() - RESCUE_DAYS * DAY_MS)).length;
+  if (old > 0) return `"repoyoke prune" would drop ${plural(old, 'rescue')} older than ${RESCUE_DAYS} days.`;
+  const { bavail, bsize } = statfsSync(root);
+  if (names.length === 0 || bavail * bsize > LITTLE_SPACE) return undefined;
+  return `The disk is nearly full. "repoyoke prune --rescued" drops the files that were rescued from finished tasks.`;
 }
 
 function dropOldestLogs(store: Store): void {

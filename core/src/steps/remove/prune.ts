@@ -13,10 +13,8 @@ import { mapConcurrently } from '../../support/concurrency.ts';
 import { isInside, listFolder, lstatIfPresent, readIfPresent, removeIfEmpty } from '../../support/files.ts';
 import { showCommand } from '../../support/text.ts';
 import { changesStorage } from '../../task/changes.ts';
-import { dropRescue, listRescues, RESCUE_DAYS, rescueFolder } from '../../task/rescue.ts';
+import { DAY_MS, dropRescue, listRescues, RESCUE_DAYS, rescueFolder } from '../../task/rescue.ts';
 import { inspectRepos, type InspectedRepo } from '../../worktree/source-repo.ts';
-
-const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** An `exec/*` branch, or another that a task made and kept, which no live task and no checkout uses. */
 interface Orphan {
@@ -31,7 +29,7 @@ interface Orphan {
 
 export async function prune(
   runtime: Runtime,
-  { dryRun = false, lost = false, spares = false } = {},
+  { dryRun = false, lost = false, rescued = false, spares = false } = {},
 ): Promise<PruneReport> {
   const { config, store } = runtime;
   store.checkOwner(config.project.source);
@@ -57,7 +55,7 @@ export async function prune(
       .filter((name) => name !== STATE_FOLDER && finishedRecord(runtime, name) !== 'live')
       .map((name) => join(store.base, name)),
     lost_worktrees: lostWorktrees,
-    expired: await expireRescues(runtime, dryRun),
+    expired: await expireRescues(runtime, dryRun, rescued),
   };
   if (spares) report.dropped_rooms = await dropIdleRooms(store, dryRun);
   await runtime.hooks.prune.promise({
@@ -144,14 +142,15 @@ function finishedRecord(runtime: Runtime, id: string): TaskRecord | 'live' | und
   return record === 'live' || (record && record.step !== null) ? 'live' : record;
 }
 
-async function expireRescues(runtime: Runtime, dryRun: boolean): Promise<string[]> {
+async function expireRescues(runtime: Runtime, dryRun: boolean, recentToo: boolean): Promise<string[]> {
   const { store } = runtime;
   const expired: string[] = [];
   for (const task of listFolder(join(store.root, 'rescued'))) {
     const record = orWarn(runtime, () => store.read(task), undefined);
     for (const manifest of orWarn(runtime, () => listRescues(store, task), [])) {
       const isOld = Date.now() - Date.parse(manifest.created_at) > RESCUE_DAYS * DAY_MS;
-      if (!isOld || record?.removing === manifest.name) continue;
+      const isSpent = recentToo && !manifest.tips && (record?.step ?? null) === null;
+      if (!(isOld || isSpent) || record?.removing === manifest.name) continue;
       expired.push(rescueFolder(store, manifest));
       if (!dryRun) await dropRescue(runtime, manifest);
     }
