@@ -2,32 +2,47 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
-import { failure, fixture } from '../support/fixture.js';
+import { fixture } from '../support/fixture.js';
 
 const BUILDS = '{ "scripts": { "build": "tsc" } }';
 
 /** The tests need only Node and git, so each package manager is a script that succeeds. */
 function withPackageManagers(workspace) {
   const folder = join(workspace.root, 'bin');
-  writeFiles(folder, Object.fromEntries(['npm', 'pnpm', 'yarn', 'bun', 'uv'].map((name) => [name, '#!/bin/sh\n'])));
+  writeFiles(
+    folder,
+    Object.fromEntries(
+      ['npm', 'pnpm', 'yarn', 'bun', 'uv', 'poetry', 'bundle', 'go', 'cargo'].map((name) => [name, '#!/bin/sh\n']),
+    ),
+  );
   return { PATH: folder + delimiter + workspace.env.PATH };
 }
 
 test('each lockfile gets its frozen install, and a build script the same tool', async () => {
   const cases = {
     npm: [{ 'package.json': `\uFEFF${BUILDS}\r\n`, 'package-lock.json': '{}' }, /^npm ci .*\nnpm run build$/],
-    pnpm: [{ 'package.json': BUILDS, 'pnpm-lock.yaml': '' }, /^pnpm install --frozen-lockfile .*\npnpm run build$/],
-    yarn: [{ 'package.json': '{}', 'yarn.lock': '# yarn lockfile v1\n' }, /^yarn install --frozen-lockfile .*$/],
-    berry: [{ 'package.json': '{}', 'yarn.lock': '# x\r\n\r\n__metadata:\r\n' }, /^yarn install --immutable$/],
+    pnpm: [{ 'package.json': BUILDS, 'pnpm-lock.yaml': '' }, /^pnpm install .*--frozen-lockfile\npnpm run build$/],
+    yarn: [{ 'package.json': '{}', 'yarn.lock': '# yarn lockfile v1\n' }, /^yarn install .*--frozen-lockfile .*$/],
+    berry: [{ 'package.json': '{}', 'yarn.lock': '# x\r\n\r\n__metadata:\r\n' }, /^yarn install --immutable .*$/],
     mixed: [
       { 'package.json': '{}', 'bun.lock': '', 'uv.lock': '' },
-      /^bun install --frozen-lockfile .*\nuv sync --frozen .*$/,
+      /^bun install .*--frozen-lockfile .*\nuv sync --frozen .*$/,
     ],
     declared: [
       { 'package.json': '{"packageManager":"npm@10.0.0"}', 'package-lock.json': '', 'yarn.lock': '' },
       /^npm ci .*$/,
     ],
-    unlocked: [{ 'package.json': '{"scripts":{"build":"tsc"},"devDependencies":{"typescript":"5"}}' }, /^$/],
+    unlocked: [
+      { 'package.json': '{"scripts":{"build":"tsc"},"devDependencies":{"typescript":"5"}}' },
+      /^npm install .*\nnpm run build$/,
+    ],
+    idle: [{ 'package.json': '{"devDependencies":{"typescript":"5"}}' }, /^$/],
+    poetry: [{ 'pyproject.toml': '', 'poetry.lock': '' }, /^poetry install .*$/],
+    ruby: [{ Gemfile: '', 'Gemfile.lock': '' }, /^bundle install$/],
+    native: [
+      { 'go.mod': '', 'go.sum': '', 'Cargo.toml': '', 'Cargo.lock': '' },
+      /^go mod download\ncargo fetch --locked$/,
+    ],
     project: [{ 'package.json': BUILDS }, /^npm run build$/],
   };
   const names = Object.keys(cases);
@@ -40,7 +55,7 @@ test('each lockfile gets its frozen install, and a build script the same tool', 
     const commands = report.setup.filter(({ repo }) => repo === name).map(({ command }) => command);
     expect(commands.join('\n'), name).toMatch(cases[name][1]);
   }
-  expect(report.warnings).toContain('unlocked has no lockfile, so it was neither installed nor built.');
+  expect(report.warnings).toEqual([]);
 });
 
 test('given commands replace detection, and what they change is not committed', async () => {
@@ -76,12 +91,11 @@ test('a failed step shows the command, the repo and its output, and prepare repe
   expect((await (await workspace.open()).prepare('T-1')).state).toBe('ready');
 });
 
-test('a broken package.json is named', async () => {
+test('a broken package.json is named, and the task can start and mend it', async () => {
   const workspace = fixture({ products: ['app1'], files: { app1: { 'package.json': '{ "name": ' } } });
-  const error = await failure((await workspace.open()).prepare('T-1'));
-  expect(error).toMatchObject({
-    kind: 'command',
-    message: expect.stringContaining('app1:package.json is not valid JSON'),
+  expect(await (await workspace.open()).prepare('T-1')).toMatchObject({
+    state: 'ready',
+    warnings: [expect.stringContaining('app1:package.json is not valid JSON')],
   });
 });
 

@@ -11,7 +11,8 @@ async function npmProject({ postinstall, files, plugins, ...contents } = {}) {
   const repoFiles = await servePackage(workspace, { postinstall });
   workspace.commit('project', { ...repoFiles(contents), ...files });
   const project = await workspace.open({ plugins });
-  const installs = async (task, opened = project) => (await opened.prepare(task)).setup.length > 0;
+  const installs = async (task, opened = project) =>
+    (await opened.prepare(task)).setup.some(({ command }) => command.startsWith('npm ci'));
   const modules = (task, ...path) => workspace.worktree(task, 'project', 'node_modules', ...path);
   return { ...workspace, project, installs, modules };
 }
@@ -79,17 +80,17 @@ test('a change to what decides the install installs again; one to the sources do
 
 test.for([
   [
-    'the repo has an install script',
-    { manifest: { scripts: { postinstall: 'cp README.md node_modules/.generated' } } },
+    'the repo has a script that changes the install',
+    { manifest: { scripts: { postinstall: 'cp README.md node_modules/dep' } } },
   ],
   ['a dependency writes down its path', { postinstall: 'pwd > where.txt' }],
   ['a dependency writes outside node_modules', { postinstall: 'echo made > ../../made.log' }],
   [
-    'a dependency is on the disk',
+    'a dependency is copied from the disk',
     {
       manifest: { dependencies: { dep: '1.0.0', own: 'file:own' } },
-      files: { 'own/package.json': '{ "name": "own" }' },
-      locked: () => ({ 'node_modules/own': { resolved: 'own', link: true }, own: {} }),
+      files: { 'own/package.json': '{ "name": "own" }', '.npmrc': 'install-links=true\n' },
+      locked: () => ({ 'node_modules/own': { resolved: 'file:own' } }),
     },
   ],
 ])('every task installs when %s', async ([, contents]) => {

@@ -85,8 +85,11 @@ export interface SetupRequest extends RepoRequest {
   site: Site;
   /** The packages that this repo is to take from the site's other checkouts, which are set up already. */
   links: readonly Link[];
-  /** Runs a command in the checkout: confined, logged and recorded. It rejects if the command fails. */
-  run(command: CommandSpec, options?: { env?: Environment } & Partial<Access>): Promise<void>;
+  /**
+   * Runs a command in the checkout: confined, logged and recorded. It rejects if the command fails. From the first line
+   * that matches `outputEnd` on, its output goes only to the log.
+   */
+  run(command: CommandSpec, options?: { env?: Environment; outputEnd?: RegExp } & Partial<Access>): Promise<void>;
 }
 
 export interface RefreshRequest extends SetupRequest {
@@ -105,6 +108,8 @@ export interface RoomRequest extends SetupRequest {
   use: 'warm-up' | 'hooks' | 'validation';
   /** What the checkout holds. */
   tree: string;
+  /** What each of the site's checkouts holds. */
+  trees: readonly string[];
   /**
    * All that the room's last use left beside tracked files, under the same relative paths. Move back what is proved
    * untouched; the rest is deleted.

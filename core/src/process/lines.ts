@@ -26,11 +26,19 @@ export function readLines(stream: Readable, onLine: (line: string) => void): Pro
   );
 }
 
-/** The last lines of some output. */
+/** The last lines of some output, or those before the first that matches `end`. */
 export class Tail {
   readonly #lines: string[] = [];
+  readonly #end: RegExp | undefined;
+  #hasEnded = false;
+
+  constructor(end?: RegExp) {
+    this.#end = end;
+  }
 
   add(line: string): void {
+    this.#hasEnded ||= this.#end?.test(line) === true;
+    if (this.#hasEnded) return;
     // A slice would keep the whole line alive; its clone does not.
     const kept = line.length > TAIL_LINE_LENGTH ? structuredClone(cutShort(line, TAIL_LINE_LENGTH)) : line;
     if (this.#lines.push(kept) > TAIL_LINES) this.#lines.shift();

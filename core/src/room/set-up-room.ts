@@ -28,6 +28,7 @@ export async function setUpInRoom(
       ...setupRequest(task, repo, { room, links, log, runs }),
       use,
       tree: contents.get(repo)!.tree,
+      trees: task.repos.map((each) => contents.get(each)!.tree),
       previous,
       previousLanded,
       stateFolder,

@@ -21,7 +21,7 @@ export interface RepoCommand {
   env?: Environment;
   access?: Partial<Access>;
   room?: RoomVisit;
-
+  outputEnd?: RegExp;
   /** How people know the command, if not by `spec`. */
   shown?: string;
 }
@@ -43,7 +43,7 @@ export async function runRepoCommand(
   job: RepoCommand,
 ): Promise<CommandRun> {
   const { spec, log, env = {}, access, room, shown = showCommand(spec) } = job;
-  const tail = new Tail();
+  const tail = new Tail(job.outputEnd);
   const started = performance.now();
   const { how, exitCode, detail, confined, hints } = await runInTask(task, purpose, {
     command: { ...argvOf(spec), env, confined: false },
@@ -132,8 +132,8 @@ export function setupRequest(
     checkout: checkoutOf(site, repo),
     site,
     links,
-    async run(spec, { env, ...access } = {}) {
-      const run = await runRepoCommand(task, repo, 'setup', { spec, env, access, room, log });
+    async run(spec, { env, outputEnd, ...access } = {}) {
+      const run = await runRepoCommand(task, repo, 'setup', { spec, env, outputEnd, access, room, log });
       runs.push(run);
       if (!run.passed) throw commandFailure(task, 'setup', [run]);
     },

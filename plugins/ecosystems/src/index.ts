@@ -1,6 +1,6 @@
-import { statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifPresent, isInside, readIfPresent, realPath } from '@repoyoke/core/helpers';
+import { ifPresent, isInside, realPath } from '@repoyoke/core/helpers';
 import type { Installer } from './installer.ts';
 import { NODE_INSTALLERS, NPM } from './node.ts';
 import { OTHER_INSTALLERS } from './others.ts';
@@ -10,10 +10,10 @@ export type { Argv, Installer, NodeManager } from './installer.ts';
 export const INSTALLERS: readonly Installer[] = [...NODE_INSTALLERS, ...OTHER_INSTALLERS];
 
 /** The text of a file in a folder that an agent may have filled. A pipe, or a link that leads out, counts as no file. */
-export function readInside(folder: string, path: string): string | undefined {
+export function readInside(folder: string, path: string, encoding: BufferEncoding = 'utf8'): string | undefined {
   const file = join(folder, path);
   const isPlain = ifPresent(() => statSync(file))?.isFile() && isInside(realPath(file), realPath(folder));
-  return isPlain ? readIfPresent(file) : undefined;
+  return isPlain ? readFileSync(file, encoding) : undefined;
 }
 
 export function readLockfile(folder: string, { lockfiles }: Installer): string | undefined {

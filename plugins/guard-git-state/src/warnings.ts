@@ -34,6 +34,9 @@ export function warnAboutStaged({ task, repo, stagedOnly }: CheckRequest): void 
   task.warn(`Staged content that is not on disk will not be committed: ${files}`);
 }
 
+/** By the Finder, and by set-up where it links Go modules. */
+const MADE_BY_TOOLS = ['.DS_Store', 'go.work', 'go.work.sum'];
+
 /** What lies beside the worktrees. A lone worktree has other tasks' folders beside it, so there only files count. */
 export function warnAboutStrays(task: Task): void {
   const { checkouts, links } = task.site;
@@ -42,7 +45,7 @@ export function warnAboutStrays(task: Task): void {
     (path) => relative(folder, path).split('/')[0],
   );
   const strays = listFolder(folder)
-    .filter((name) => !worktrees.includes(name) && name !== '.DS_Store')
+    .filter((name) => !worktrees.includes(name) && !MADE_BY_TOOLS.includes(name))
     .filter((name) => folder === task.folder || lstatIfPresent(join(folder, name))?.isDirectory() === false);
   if (strays.length > 0) task.warn(`In ${folder}, outside every repo, so it will not land: ${listSome(strays)}`);
 }

@@ -2,7 +2,7 @@ import { constants, copyFileSync, mkdirSync, readdirSync, readFileSync, readlink
 import { statSync, symlinkSync, type Dirent } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { displayPath } from '@repoyoke/core';
-import type { RawPath, RepoRequest, TaskRepo } from '@repoyoke/core';
+import type { RawPath, SetupRequest, TaskRepo } from '@repoyoke/core';
 import {
   diskPath,
   DISPOSABLE_FOLDERS,
@@ -15,22 +15,26 @@ import {
   printableLine,
 } from '@repoyoke/core/helpers';
 
-/** Copies the ignored files that `.worktreeinclude` names from the user's checkout, and gives their paths. */
-export async function copyIncludedFiles({ task, repo }: RepoRequest): Promise<RawPath[]> {
+/** The ignored files that `.worktreeinclude` names in the user's checkout, and that this checkout ignores too. */
+export async function findIncludedFiles({ task, repo, checkout }: SetupRequest): Promise<RawPath[]> {
   const rules = repo.bare ? undefined : ifPresent(() => readFileSync(join(repo.source, '.worktreeinclude')));
   if (!rules) return [];
 
   const matches = await findMatches(repo, new TextDecoder().decode(rules));
-  const wanted = matches.filter((path) => isReachable(repo.path, path));
+  const wanted = matches.filter((path) => isReachable(checkout.path, path));
   // The task's base may have other ignore rules than the checkout, and a file that it does not ignore could land.
-  const ignored = new Set(await ignoredAmong(repo, wanted));
+  const ignored = new Set(await ignoredAmong(checkout, wanted));
   const exposed = wanted.filter((path) => !ignored.has(path)).map((path) => repo.label(displayPath(path)));
   if (exposed.length > 0)
     task.warn(`Not copied, because ${repo.integrationBranch} does not ignore: ${printableLine(listSome(exposed))}`);
-
   task.keepSecret([...ignored].map((path) => join(repo.source, displayPath(path))));
-  for (const path of ignored) if (!lstatIfPresent(diskPath(repo.path, path))) copy(repo, path);
   return [...ignored];
+}
+
+/** No file is replaced. An install may have run since they were found, and have left links. */
+export function copyIncludedFiles({ repo, checkout: { path: root } }: SetupRequest, paths: RawPath[]): void {
+  for (const path of paths)
+    if (isReachable(root, path) && !lstatIfPresent(diskPath(root, path))) copy(repo, root, path);
 }
 
 async function findMatches(repo: TaskRepo, rules: string): Promise<RawPath[]> {
@@ -62,14 +66,13 @@ function readable(folder: string | Buffer): Dirent[] {
 }
 
 /** A link stays one only if it leads to a place inside the repo: a write through any other would leave the task. */
-function copy(repo: TaskRepo, path: RawPath): void {
+function copy(repo: TaskRepo, root: string, path: RawPath): void {
   const from = diskPath(repo.source, path);
-  const to = diskPath(repo.path, path);
+  const to = diskPath(root, path);
   const target = lstatIfPresent(from)?.isSymbolicLink() ? readlinkSync(from) : undefined;
-  const staysLink =
-    target && !isAbsolute(target) && isInside(join(repo.path, dirname(displayPath(path)), target), repo.path);
+  const staysLink = target && !isAbsolute(target) && isInside(join(root, dirname(displayPath(path)), target), root);
   if (!staysLink && !ifPresent(() => statSync(from))?.isFile()) return;
-  mkdirSync(diskPath(repo.path, dirname(path)), { recursive: true });
+  mkdirSync(diskPath(root, dirname(path)), { recursive: true });
   if (staysLink) symlinkSync(target, to);
   else copyFileSync(from, to, constants.COPYFILE_FICLONE);
 }

@@ -1,6 +1,6 @@
 import { definePlugin } from '@repoyoke/core';
 import { Shelf } from '@repoyoke/shelf';
-import type { KeptDependencies } from './kept/dependencies.ts';
+import type { ShelvedInstalls } from './kept/shelved-installs.ts';
 
 interface Options {
   keep?: number;
@@ -25,18 +25,28 @@ export default definePlugin<Options>({
   apply(hooks, context) {
     const { keep = 2 } = context.options;
     const shelf = new Shelf(context, 'kept install');
-    let loaded: Promise<KeptDependencies> | undefined;
-    const kept = (): Promise<KeptDependencies> =>
-      (loaded ??= import('./kept/dependencies.ts').then((module) => new module.KeptDependencies(context, shelf, keep)));
+    let loaded: Promise<ShelvedInstalls> | undefined;
+    const shelved = (): Promise<ShelvedInstalls> =>
+      (loaded ??= import('./kept/shelved-installs.ts').then(
+        (module) => new module.ShelvedInstalls(context, shelf, keep),
+      ));
 
-    hooks.setupWorktree.tapPromise('setup', async (request) => {
-      const { setUp } = await import('./set-up.ts');
-      await setUp(request, context, await kept());
-    });
-    hooks.refreshWorktree.tapPromise('setup', async (request) => (await import('./set-up.ts')).refresh(request));
+    hooks.findLinks.tapPromise('setup', async (links, { task, site }) => [
+      ...links,
+      ...(await (await import('./links/find.ts')).findLinks(task, site)),
+    ]);
+    hooks.setupWorktree.tapPromise('setup', async (request) =>
+      (await import('./taps.ts')).setUpWorktree(request, context, keep > 0 ? await shelved() : undefined),
+    );
+    hooks.refreshWorktree.tapPromise('setup', async (request) =>
+      (await import('./taps.ts')).refreshWorktree(request, context),
+    );
+    hooks.planRoom.tapPromise('setup', async (request) => (await import('./changes.ts')).planRoom(request));
+    hooks.setupRoom.tapPromise('setup', async (request) => (await import('./taps.ts')).setUpRoom(request, context));
+    hooks.beforeRemove.tapPromise('setup', async (request) => (await import('./teardown.ts')).tearDown(request));
     // Takes the install away, ahead of the taps that take the rest.
     hooks.removeWorktree.tapPromise({ name: 'setup', stage: -10 }, async ({ repo, formerPath }) => {
-      await (await kept()).shelve(repo, formerPath);
+      await (await shelved()).shelve(repo, formerPath);
       return undefined;
     });
     hooks.diagnose.tapPromise('setup', ({ add }) => shelf.diagnose(add));

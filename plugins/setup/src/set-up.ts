@@ -1,84 +1,120 @@
-import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
-import { RepoyokeError } from '@repoyoke/core';
-import type { CommandSpec, PluginContext, RefreshRequest, RepoRequest, SetupRequest } from '@repoyoke/core';
-import { copyIncludedFiles } from './include.ts';
-import { detectInstallers } from './installers.ts';
-import type { KeptDependencies } from './kept/dependencies.ts';
-import { dependenciesOf, readManifest } from './manifest.ts';
+import { displayPath } from '@repoyoke/core';
+import type { RawPath } from '@repoyoke/core';
+import { INSTALLERS } from '@repoyoke/ecosystems';
+import type { Installer } from '@repoyoke/ecosystems';
+import { provideDependencies, type Dependencies } from './dependencies.ts';
+import { installHookManagers } from './hooks/managers.ts';
+import { copyIncludedFiles, findIncludedFiles } from './include.ts';
+import {
+  buildCommand,
+  chooseInstallers,
+  install,
+  lacksLockfile,
+  leavingNoLockfile,
+  verifyLockfile,
+} from './install.ts';
+import { isSetupFailure, tryKeeping, type Job } from './job.ts';
+import { forgetBuild, restoreBuild, sealBuild } from './kept/build.ts';
+import { restoreCache } from './kept/cache.ts';
+import type { InstallStore } from './kept/install.ts';
+import { linkGoModules } from './links/go-work.ts';
+import { planLinks, type LinkPlan } from './links/plan.ts';
 
-/** The lockfiles of most package managers, for an install command of the user's own too. */
-const LOCKFILE = /[.-]lock(b|file|\.json|\.yaml)?$|(^|\/)(npm-shrinkwrap\.json|go\.sum|requirements[^/]*\.txt)$/;
+const LOCKFILES = new Set(INSTALLERS.flatMap(({ lockfiles }) => lockfiles));
 
-const HOOK_INSTALLERS_OFF = { HUSKY: '0', HUSKY_SKIP_INSTALL: '1', SKIP_INSTALL_SIMPLE_GIT_HOOKS: '1' };
-
-/** Copies the included files, installs, then builds. */
-export async function setUp(
-  request: SetupRequest,
-  context: PluginContext<unknown>,
-  kept: KeptDependencies,
-): Promise<void> {
-  const { task, repo } = request;
-  const { install, build } = repo.setup;
-  const included = await copyIncludedFiles(request);
-  const manifest = install === true || build === true ? readManifest(repo) : undefined;
-  const { node, others } = detectInstallers(repo.path, manifest);
-
-  const run = async (command: CommandSpec): Promise<void> => {
-    await request.run(command, { env: withoutHookInstalls(request) });
-  };
-  const runDetected = async (command: [string, ...string[]]): Promise<void> => {
-    if (!(await context.which(command[0]))) throw missingProgram(command[0], request);
-    await run(command);
-  };
-
-  if (install === true) {
-    if (node) await kept.provide(request, node, included, () => runDetected(node.command));
-    for (const { command } of others) await runDetected(command);
-  } else if (install) await run(install);
-
-  if (build === true && manifest?.scripts?.build) {
-    const lacksDependencies = install === true && !node && Object.keys(dependenciesOf(manifest)).length > 0;
-    if (lacksDependencies) task.warn(`${repo.name} has no lockfile, so it was neither installed nor built.`);
-    else await runDetected([node?.command[0] ?? 'npm', 'run', 'build']);
-  } else if (typeof build !== 'boolean') await run(build);
+interface Setup extends LinkPlan {
+  installers: Installer[];
+  included: RawPath[];
+  /** The install is of packages that nobody has pinned. */
+  isUnlocked: boolean;
 }
 
-/** Installs again if the base has brought another lockfile. The build is left to the validations, as after any edit. */
-export async function refresh(request: RefreshRequest): Promise<void> {
-  const { repo, changed } = request;
-  const { install } = repo.setup;
-  if (!install || !changed.some((path) => LOCKFILE.test(path))) return;
-  const { node, others } = detectInstallers(repo.path, install === true ? readManifest(repo) : undefined);
-  const outdated = [...(node ? [node] : []), ...others].filter(({ lockfiles }) =>
-    lockfiles.some((name) => changed.includes(name)),
+/** Copies the included files, installs, links, then builds. */
+export async function setUp(job: Job, store: InstallStore | undefined): Promise<void> {
+  const included = await findIncludedFiles(job);
+  copyIncludedFiles(
+    job,
+    included.filter((path) => LOCKFILES.has(path)),
   );
-  for (const command of install === true ? outdated.map((installer) => installer.command) : [install])
-    await request.run(command, { env: withoutHookInstalls(request) });
-}
-
-/**
- * All worktrees of a repo share its hooks, and hooks installed from a task break when the task is gone. Installers
- * that have a switch are turned off. Those that ask git where hooks go, as lefthook does, are sent to a scratch folder.
- */
-function withoutHookInstalls({ task, repo }: RepoRequest): Record<string, string> {
-  const scratch = join(task.stateFolder, 'setup-hooks', repo.name);
-  mkdirSync(scratch, { recursive: true });
-  const next = Number(task.env.GIT_CONFIG_COUNT ?? 0);
-  return {
-    ...HOOK_INSTALLERS_OFF,
-    GIT_CONFIG_COUNT: String(next + 1),
-    [`GIT_CONFIG_KEY_${next}`]: 'core.hooksPath',
-    [`GIT_CONFIG_VALUE_${next}`]: scratch,
+  const plan = await planLinks(job);
+  await linkGoModules(job, plan.edges);
+  const installers = await tolerating(job, { included, isUnlocked: false }, () => chooseInstallers(job));
+  if (!installers) return;
+  const setup = {
+    ...plan,
+    installers,
+    included,
+    isUnlocked: installers.some((installer) => lacksLockfile(job, installer)),
   };
+
+  await leavingNoLockfile(job, installers, async () => {
+    const dependencies = await tolerating(job, setup, () => installAll(job, setup, store));
+    if (dependencies) await build(job, setup, dependencies);
+  });
+  if (job.room?.use === 'hooks') await installHookManagers(job);
 }
 
-function missingProgram(program: string, { task, repo }: SetupRequest): RepoyokeError {
-  return new RepoyokeError('command', `Set-up of ${repo.name} needs ${program}, which is not on PATH.`, {
-    reason: 'setup',
-    hints: [
-      `Install ${program}, then: repoyoke prepare ${task.id}`,
-      `Or give ${repo.name} its own commands, or false, under "setup" in the config.`,
-    ],
+async function installAll(job: Job, setup: Setup, store: InstallStore | undefined): Promise<Dependencies> {
+  const { installers, included, isUnlocked } = setup;
+  // Packages that nobody has pinned do not get to see the included files.
+  if (!isUnlocked) copyIncludedFiles(job, included);
+  const given = job.repo.setup.install;
+  if (typeof given !== 'boolean') {
+    await restoreCache(job);
+    await job.run(given);
+  }
+  for (const installer of setup.redirects.length > 0 ? [] : installers) await verifyLockfile(job, installer);
+  const inCheckout = installers.filter(({ makes }) => makes);
+  const dependencies = await provideDependencies(
+    job,
+    { ...setup, installers: inCheckout, included: included.map(displayPath) },
+    store,
+  );
+  for (const installer of installers) if (!installer.makes) await install(job, installer);
+  copyIncludedFiles(job, included);
+  return dependencies;
+}
+
+/** Runs the repo's own install scripts and its build, unless a room still has what they made. */
+async function build(job: Job, setup: Setup, { sealed, wasKept, scripts }: Dependencies): Promise<void> {
+  const { repo, room } = job;
+  const command = buildCommand(job);
+  const installsHooks = room?.use === 'hooks';
+  const due = scripts.filter(({ kind }) => installsHooks || kind !== 'hooks');
+  const inputs = { install: sealed, included: setup.included.map(displayPath) };
+  // A build may have changed the install, and only a seal on that can tell.
+  const hasNoInstall = typeof repo.setup.install === 'boolean' && !setup.installers.some(({ makes }) => makes);
+  const isKeepable = room && (sealed || hasNoInstall) && (command || due.some(({ kind }) => kind !== 'hooks'));
+  const isBuilt =
+    isKeepable && (wasKept || hasNoInstall) && (await tryKeeping(job, () => restoreBuild(job, room, inputs)));
+  if (room && !isBuilt) forgetBuild(room);
+  await restoreCache(job);
+
+  const passed = await tolerating(job, setup, async () => {
+    for (const script of due) if (!isBuilt || (installsHooks && script.installsHooks)) await job.run(script.command);
+    return true;
   });
+  if (isBuilt || !passed) return;
+  if (command) await job.run(command);
+  if (isKeepable) await tryKeeping(job, () => sealBuild(job, room, inputs));
+}
+
+/** A task may start where the detected install fails, since it may be the one that mends it. Its room then decides. */
+async function tolerating<Result>(
+  job: Job,
+  setup: Pick<Setup, 'included' | 'isUnlocked'>,
+  work: () => Promise<Result>,
+): Promise<Result | undefined> {
+  const { task, repo, room } = job;
+  try {
+    return await work();
+  } catch (error) {
+    if (!isSetupFailure(error) || repo.setup.install !== true || (room && !setup.isUnlocked)) throw error;
+    if (room?.use !== 'warm-up')
+      task.warn(
+        [`${repo.name} is neither installed nor built. ${error.message}`, error.hints[0]].filter(Boolean).join('\n'),
+      );
+    copyIncludedFiles(job, setup.included);
+    return undefined;
+  }
 }

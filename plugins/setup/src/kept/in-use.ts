@@ -1,14 +1,8 @@
 import { createHash } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, readIfPresent, writePrivateFile } from '@repoyoke/core/helpers';
-import type { SealedModules } from './seal.ts';
-
-export interface Install {
-  key: string;
-  worktree: string;
-  folders: SealedModules[];
-}
+import { listFolder, writePrivateFile } from '@repoyoke/core/helpers';
+import { readInstall, type Install } from './install.ts';
 
 /** The sealed installs in the worktrees of unfinished tasks, a file for each. */
 export class InstallsInUse {
@@ -19,7 +13,7 @@ export class InstallsInUse {
   }
 
   add(install: Install): void {
-    writePrivateFile(this.#file(install.worktree), JSON.stringify(install));
+    writePrivateFile(this.#file(install.checkout), JSON.stringify(install));
   }
 
   remove(worktree: string): Install | undefined {
@@ -32,21 +26,12 @@ export class InstallsInUse {
     for (const name of listFolder(this.#folder).filter((file) => file.endsWith('.json'))) {
       const install = readInstall(join(this.#folder, name));
       // A discarded task goes without a word to this plugin.
-      if (install && !existsSync(install.worktree)) this.remove(install.worktree);
+      if (install && !existsSync(install.checkout)) this.remove(install.checkout);
       else if (install?.key === key) yield install;
     }
   }
 
   #file(worktree: string): string {
     return join(this.#folder, `${createHash('sha256').update(worktree).digest('hex')}.json`);
-  }
-}
-
-/** A file that a power cut left empty counts as none. */
-export function readInstall(file: string): Install | undefined {
-  try {
-    return JSON.parse(readIfPresent(file) ?? '') as Install;
-  } catch {
-    return undefined;
   }
 }

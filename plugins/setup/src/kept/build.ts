@@ -1,0 +1,98 @@
+import { hash } from 'node:crypto';
+import { rmSync } from 'node:fs';
+import { basename, join, relative } from 'node:path';
+import type { RoomRequest } from '@repoyoke/core';
+import { isInside, parseJson, readIfPresent, writePrivateFile } from '@repoyoke/core/helpers';
+import { readInside } from '@repoyoke/ecosystems';
+import { listStrangers } from '../files.ts';
+import type { Job } from '../job.ts';
+import { isStateFile, type Install } from './install.ts';
+import { additionsTo, isUntouched, seal, type Seal } from './seal.ts';
+import { moveSealed } from './transfer.ts';
+
+/** What a room's last build made, with the scripts that ran before it. */
+interface Build {
+  key: string;
+  /** It may read more than its own repo. */
+  looksAround: boolean;
+  seal: Seal;
+}
+
+export interface BuildInputs {
+  install: Install | undefined;
+  included: string[];
+}
+
+/** They differ from one task or shell to the next. A build that names one looks around. */
+const PASSING_VARIABLES = /^(REPOYOKE_.*|SPECDOJO_.*|COMPOSE_PROJECT_NAME|(OLD)?PWD|SHLVL|_)$/;
+const LOOKS_AROUND = 'SPECDOJO_REPO_|REPOYOKE_(TASK|PORT|ROOM)|git (describe|rev-parse|log)';
+const TOOL_CACHE = /^\.(cache|vite.*|tmp)$/;
+
+/** Moves the last build's outputs back, if they are untouched and its inputs are the same. */
+export async function restoreBuild(job: Job, room: RoomRequest, inputs: BuildInputs): Promise<boolean> {
+  const build = parseJson(readIfPresent(fileOf(room)) ?? '') as Build | undefined;
+  if (!build || build.key !== buildKey(job, room, inputs, build.looksAround)) return false;
+  if (!(await isUntouched(room.previous, build.seal, { folder: room.stateFolder, context: job.context }))) return false;
+  moveSealed(room.previous, job.root, build.seal);
+  job.context.debug(`${job.repo.name}: the room kept its build`);
+  return true;
+}
+
+export function forgetBuild(room: RoomRequest): void {
+  rmSync(fileOf(room), { force: true });
+}
+
+export async function sealBuild(job: Job, room: RoomRequest, inputs: BuildInputs): Promise<void> {
+  const { root, site, context } = job;
+  const { install, included } = inputs;
+  const [{ untracked, modified }, looksAround] = await Promise.all([listStrangers(job.checkout), namesOtherRepos(job)]);
+  if (modified[0]) throw new Error(`the build changed ${modified[0]}`);
+  const given = new Set([
+    ...included,
+    ...(install?.seal.entries ?? []).map(({ path }) => path),
+    ...site.links.map((link) => relative(root, link)),
+  ]);
+  const generated = (install ? additionsTo(root, install.seal) : []).filter(
+    (path) => !isStateFile(path) && !TOOL_CACHE.test(basename(path)),
+  );
+  const outputs = [...untracked.filter((path) => !given.has(path) && basename(path) !== 'go.work'), ...generated];
+  const build: Build = {
+    key: buildKey(job, room, inputs, looksAround),
+    looksAround,
+    seal: await seal(root, outputs, { folder: room.stateFolder, context }),
+  };
+  writePrivateFile(fileOf(room), JSON.stringify(build));
+}
+
+function fileOf({ stateFolder }: RoomRequest): string {
+  return join(stateFolder, 'build.json');
+}
+
+function buildKey(
+  { task, repo, root, links }: Job,
+  room: RoomRequest,
+  { install, included }: BuildInputs,
+  looksAround: boolean,
+): string {
+  const variables = Object.entries(task.env).filter(([name]) => !PASSING_VARIABLES.test(name));
+  const facts = [
+    [root, room.tree, repo.setup, install?.key, links],
+    included.map((path) => [path, readInside(root, path, 'latin1')]),
+    variables.map(String).toSorted().join().replaceAll(task.folder, ''),
+    (looksAround || links.length > 0) && room.trees,
+    looksAround && task.id,
+  ];
+  return hash('sha256', JSON.stringify(facts));
+}
+
+/** Whether the build command or any tracked file names a way out of the repo, or the task. */
+async function namesOtherRepos({ task, repo, site, checkout, root }: Job): Promise<boolean> {
+  if (site.links.some((link) => isInside(link, root))) return true;
+  const names = task.repos
+    .filter(({ name }) => name !== repo.name)
+    .flatMap(({ name, source }) => [name, basename(source)]);
+  const escaped = names.map((name) => name.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  const pattern = [LOOKS_AROUND, ...escaped.map((name) => String.raw`\.\.["', /]+${name}`)].join('|');
+  if (new RegExp(pattern).test(String(repo.setup.build))) return true;
+  return (await checkout.git.attempt(['grep', '--quiet', '-I', '-E', '-e', pattern])).exitCode !== 1;
+}

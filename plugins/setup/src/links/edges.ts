@@ -1,0 +1,74 @@
+import { join, relative } from 'node:path';
+import type { Checkout, Site, Task } from '@repoyoke/core';
+import { isSetupFailure } from '../job.ts';
+import type { Ecosystem, Need, Offer, Packages, PathNeed } from './ecosystem.ts';
+import { go } from './go.ts';
+import { node } from './node.ts';
+import { python } from './python.ts';
+
+/** A need that another repo of the site meets. */
+export interface Edge {
+  consumer: Checkout;
+  library: Checkout;
+  need: Need;
+  offer: Offer;
+}
+
+const ECOSYSTEMS: Record<Need['ecosystem'], Ecosystem> = { node, python, go };
+const NONE: Packages = { offers: [], needs: [], paths: [] };
+
+/** The install names a manifest that is broken. */
+function read(ecosystem: Ecosystem, checkout: Checkout): Promise<Packages> {
+  return ecosystem.read(checkout).catch((error) => (isSetupFailure(error) ? NONE : Promise.reject(error)));
+}
+
+/** What these checkouts need from each other by name and version, and from any folder by path. */
+export async function survey(
+  checkouts: readonly Checkout[],
+): Promise<{ edges: Edge[]; paths: [Checkout, PathNeed][] }> {
+  const edges: Edge[] = [];
+  const paths: [Checkout, PathNeed][] = [];
+  for (const ecosystem of Object.values(ECOSYSTEMS)) {
+    const all = await Promise.all(
+      checkouts.map(async (checkout) => ({ checkout, ...(await read(ecosystem, checkout)) })),
+    );
+    const offered = new Map<string, { library: Checkout; offer: Offer }[]>();
+    for (const { checkout: library, offers } of all)
+      for (const offer of offers)
+        offered.set(offer.package, [...(offered.get(offer.package) ?? []), { library, offer }]);
+    for (const { checkout: consumer, needs, paths: own } of all) {
+      for (const need of own) paths.push([consumer, need]);
+      for (const need of needs) {
+        const provider = offered.get(need.package)?.find(({ offer }) => ecosystem.accepts(need.range, offer.version));
+        if (provider) edges.push({ consumer, need, ...provider });
+      }
+    }
+  }
+  return { edges, paths };
+}
+
+export function isLocked({ consumer, need }: Edge): boolean {
+  return ECOSYSTEMS[need.ecosystem].isLocked(consumer.path, need);
+}
+
+/** Whether the library met the need before the task. */
+export async function isMetByBase(task: Task, { library, need, offer }: Edge): Promise<boolean> {
+  const { versions, accepts } = ECOSYSTEMS[need.ecosystem];
+  if (!versions) return false;
+  const { git, base } = task.repos.find(({ name }) => name === library.name)!;
+  const { exitCode, stdout } = await git.attempt([
+    'cat-file',
+    'blob',
+    `${base}:${join(offer.folder, versions.manifest)}`,
+  ]);
+  return exitCode === 0 && accepts(need.range, versions.read(stdout.toString()));
+}
+
+/** The relative path to the package from a folder of its consumer. */
+export function wayToLibrary({ consumer, library, offer }: Edge, folder: string): string {
+  return relative(join(consumer.path, folder), join(library.path, offer.folder));
+}
+
+export function checkoutNamed(site: Site, name: string): Checkout {
+  return site.checkouts.find((checkout) => checkout.name === name)!;
+}
