@@ -51,7 +51,7 @@ export function scene({ manager = 'npm', ...options } = {}) {
   function open(agent) {
     return workspace.open({
       agent,
-      plugins: ['guard-protected-config=false'],
+
       onProgress: ({ type, text }) => type === 'debug' && debug.push(text),
     });
   }
@@ -65,6 +65,7 @@ export function scene({ manager = 'npm', ...options } = {}) {
     /** What `--verbose` would have shown. */
     debug,
     settle: (repo, script) => sh(repo, `${script}; git add --all; git commit --quiet --no-verify --message Settle`),
-    run: async (task, agent, more) => (await open(agent)).run(task, { provider: 'command', prompt: 'Go', ...more }),
+    run: async (task, agent, more) =>
+      (await open(agent)).run(task, { provider: 'command', prompt: 'Go', allow: ['**'], ...more }),
   };
 }
