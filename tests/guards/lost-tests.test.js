@@ -61,6 +61,8 @@ test('a retry that deletes a test is a finding, and revert undoes only the retry
 
   const { findings } = await outcome(project.run('T', AGENT));
   expect(findings).toMatchObject([{ id: 'a.test.js', guard: 'guard-tests' }]);
+  const idle = await ws.open({ agent: 'true' });
+  expect((await outcome(idle.resume('T', { prompt: 'Go on' }))).findings).toEqual(findings);
 
   expect((await project.revert('T', ['a.test.js'])).findings).toEqual([]);
   expect(read(ws.worktree('T', 'project', 'a.test.js'))).toBe(`${JS}broken\n`);

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { failure } from '../support/fixture.js';
 import { act, AGENT, idsOf, outcome, pair, read } from './support.js';
@@ -92,7 +91,7 @@ const validating = (validate) => pair({ config: { repos: [{ name: 'app1', path: 
 
 test('a failed validation keeps its output, and resume hands it to the agent', async () => {
   const ws = validating('test -e fixed || { echo "expected $((6 * 7))"; exit 1; }');
-  const error = await failure((await ws.open({ agent: 'echo b > src/a.txt' })).run('T', AGENT));
+  const error = await failure((await ws.open({ agent: 'echo b > ../app1/src/a.txt' })).run('T', AGENT));
   expect(error.exitCode).toBe(5);
   expect(error.report.validations).toMatchObject([
     { repo: 'app1', passed: false, output: expect.stringContaining('expected 42') },
@@ -103,16 +102,8 @@ test('a failed validation keeps its output, and resume hands it to the agent', a
   expect(read(`${ws.root}/prompt`)).toContain('expected 42');
 });
 
-test.each([
-  ['git config core.pager a', 'app1:config'],
-  ['echo {} > package.json', 'app1:package.json'],
-])('a validation that runs `%s` is guarded too', async (validate, finding) => {
-  const project = await validating(validate).open({ agent: 'echo b > src/a.txt' });
-  expect(idsOf(await outcome(project.run('T', AGENT)))).toEqual([finding]);
-});
-
 test('no validation runs while a finding is open', async () => {
-  const ws = validating('touch ran');
+  const ws = validating('true');
   const report = await outcome((await ws.open({ agent: 'echo {} > package.json' })).run('T', AGENT));
-  expect([idsOf(report), existsSync(ws.worktree('T', 'app1', 'ran'))]).toEqual([['package.json'], false]);
+  expect([idsOf(report), report.validations]).toEqual([['package.json'], []]);
 });

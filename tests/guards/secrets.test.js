@@ -68,7 +68,7 @@ test('secrets of the environment and of included files block in any repo and fil
 });
 
 test('a secret in the prompt or the message reaches the agent, and no commit', async () => {
-  const ws = fixture({ products: [] });
+  const ws = fixture({ products: [], config: { records: 'tasks' } });
   const [named, ofMessage] = [random(14, 'named'), random(14, 'message')];
   const project = await ws.open({ agent: `grep -q ${named} && date > "$REPOYOKE_TASK"; echo "Used ${named}"` });
 

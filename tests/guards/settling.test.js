@@ -47,7 +47,7 @@ test('revert undoes tracked, ignored and force-added files, and shows no token',
   );
   expect(idsOf(report)).toEqual(['.claude/settings.json', '.env', '.envrc', '.npmrc', 'package.json']);
   expect(report.findings.find(({ id }) => id === '.npmrc').diff).toContain(
-    '-registry=a\n+registry=b\n+//b/:_authToken=***',
+    '-registry=a\n+registry=b\n+//b/:_authToken=[redacted]',
   );
 
   await project.revert('T', idsOf(report));

@@ -113,12 +113,12 @@ async function advance(runtime: Runtime, task: PlannedTask, limits: ResumeOption
   const record = runtime.store.read(task.id);
   const isOurs = record && !record.released && new OpenTask(runtime, record).prompt === task.prompt;
   if (isOurs && record.step !== null) {
-    const { provider, model, targets } = task;
+    const { provider, model, targets, allow, allowDependencies } = task;
     return changeTask(runtime, task.id, (open) => {
       // The list may have been mended since.
       open.record.targets = [];
       open.queue = queue;
-      return resume(open, { provider, model, targets, ...limits });
+      return resume(open, { provider, model, targets, allow, allowDependencies, ...limits });
     });
   }
   if (isOurs && record.repos.some(({ landed }) => landed)) return reportOf(runtime.store, record);

@@ -91,7 +91,8 @@ export function rememberRequest(task: OpenTask, options: ResumeOptions): void {
   const heading = options.message ?? record.title ?? prompt;
   if (heading) record.title = firstLine(task.redact(heading));
   if (prompt === undefined) return;
-  for (const repo of record.repos) repo.round_start = null;
+  // What an unattended round did stays a finding until it is settled.
+  if (!record.findings.some(({ kind }) => kind === 'file')) for (const repo of record.repos) repo.round_start = null;
   // A prompt that the agent has not finished still stands.
   const { first, pending } = task.prompts.read() ?? {};
   task.prompts.write({

@@ -8,7 +8,7 @@ export interface Suspect {
   what: string;
 }
 
-/** Where private keys and logins are made for the purpose. A token counts here too: real ones get pasted into tests. */
+/** Where private keys and logins are made for the purpose. A token still counts there: real ones get pasted into tests. */
 const SAMPLE_PATH =
   /(^|[/._-])(tests?|testdata|testing|specs?|e2e|fixtures?|mocks?|examples?|samples?|demos?|docs?)([/._-]|$)|\.(mdx?|rst)$/i;
 const STAND_IN =

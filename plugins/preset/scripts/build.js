@@ -15,8 +15,11 @@ const common = {
   target: 'node20.19',
   // Only cosmiconfig's loader for TypeScript configs needs it, and that loader is not used.
   external: ['typescript'],
-  // Its main entry hides its imports from a bundler.
-  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  alias: {
+    // Its main entry hides its imports from a bundler.
+    'jsonc-parser': 'jsonc-parser/lib/esm/main.js',
+    debug: './plugins/preset/scripts/silent-debug.cjs',
+  },
   logLevel: 'warning',
 };
 

@@ -1,8 +1,8 @@
-import type { SettingsFile } from '@repoyoke/provider-kit';
 import { copyFileSync, mkdirSync, readlinkSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import type { TaskRepo } from '@repoyoke/core';
 import { ifPresent, listFolder, readIfPresent } from '@repoyoke/core/helpers';
+import type { SettingsFile } from '@repoyoke/provider-kit';
 import { entriesOf, statOf } from './view.ts';
 import type { View } from './view.ts';
 
