@@ -145,7 +145,7 @@ test('a base behind its upstream is named, or caught up with under start_from: u
 });
 
 test('a config in a subfolder runs its commands there, in the worktree and in the clean room', async () => {
-  const config = 'setup: { build: [touch, built] }\nvalidate: [test -e page.txt]';
+  const config = 'setup: { build: [touch, built] }\nvalidate: [test -e built -a -e page.txt]';
   const files = { 'apps/web/page.txt': '', 'apps/web/.config/repoyokerc': config, '.gitignore': 'built' };
   const w = fixture({ products: [], config: false, files: { project: files } });
   const project = await w.open({ cwd: w.repo('project', 'apps/web'), agent: `test -e apps/web/built && ${EDIT}` });

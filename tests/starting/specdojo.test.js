@@ -40,6 +40,7 @@ test('a task in a SpecDojo project gets its repos and validations, and stays wit
   expect(w.git('app1', 'log', '-1', '--format=%B')).toBe('T-1: Add a\n\nRefs: prj-0002:T-1');
   expect(branchesOf(w, 'moved')).toEqual(['feature/T-1-add-a', 'main']);
   expect(existsSync(w.repo('moved', 'a'))).toBe(false);
+  expect((await w.open({ cwd: w.repo('moved') })).config.repos.map(({ name }) => name)).toEqual(['app1', 'app2']);
 });
 
 test('the project is chosen as SpecDojo chooses it, and a config of our own wins', async () => {

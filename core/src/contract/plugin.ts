@@ -36,6 +36,8 @@ export interface ConfigRequest<Options = PluginOptions> {
   top: string;
   /** The file that `--config` or a task names. Answer only if it is the one that you would give. */
   file?: string;
+  /** The checkout that the command was run in, when the question is whether it is one of this project's products. */
+  product?: string;
   options: Options;
   env: Environment;
 }

@@ -19,6 +19,8 @@ interface Search {
   emit(event: ProgressEvent): void;
   /** Those that are known without a config. */
   plugins(): Promise<PluginSet>;
+  /** The checkout whose project is looked for. */
+  product?: string;
 }
 
 interface Place {
@@ -54,16 +56,20 @@ async function findPlace(search: Search, task: EnclosingTask | undefined, named:
   if (file && existsSync(file)) return { top, found: await load(search, top, file) };
   const folders = task ? [top] : foldersUpFrom(cwd).filter((folder) => isInside(folder, top));
   const found = (await searchConfig(folders)) ?? (await askPlugins(search, top));
-  return (!found && !task && (await projectOfProduct(search, top))) || { top, found };
+  return (!found && !task && (await projectOfProduct({ ...search, product: top }, top))) || { top, found };
 }
 
 async function load(search: Search, top: string, file: string): Promise<FoundConfig> {
   return (!searchedFrom(file) && (await askPlugins(search, top, file))) || loadConfigFile(file);
 }
 
-async function askPlugins({ plugins, env }: Search, top: string, file?: string): Promise<FoundConfig | undefined> {
+async function askPlugins(
+  { plugins, env, product }: Search,
+  top: string,
+  file?: string,
+): Promise<FoundConfig | undefined> {
   for (const { plugin, options, source } of (await plugins()).enabled) {
-    const answer = await plugin.findConfig?.({ top, file, options, env });
+    const answer = await plugin.findConfig?.({ top, file, product, options, env });
     if (!answer) continue;
     const flag = `${source === 'built-in' ? plugin.name : source}=${JSON.stringify(answer.remember)}`;
     return { ...answer, folder: top, flags: answer.remember && source !== 'library' ? [flag] : [] };

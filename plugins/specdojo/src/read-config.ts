@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { RepoyokeError, type ConfigRequest, type ForeignConfig } from '@repoyoke/core';
-import { isObject, readDataFile } from '@repoyoke/core/helpers';
+import { isObject, readDataFile, realPath } from '@repoyoke/core/helpers';
 import { EXEC_DEFAULTS_FILE, LOCAL_CONFIG_FILE, type Options } from './names.ts';
 import { Reader, type Fields } from './reader.ts';
 import { setupFor, translateRepo } from './repos.ts';
@@ -13,20 +13,16 @@ const LIMIT_MB = 1;
 export async function readConfig(file: string, request: ConfigRequest<Options>): Promise<ForeignConfig> {
   const { top } = request;
   const shared = await readFields(file);
-  const id = chooseProject(file, shared, request);
+  const localFile = join(top, LOCAL_CONFIG_FILE);
+  const layers = [shared, existsSync(localFile) ? await readFields(localFile) : {}];
+  const id = chooseProject(file, layers, request);
   const reader = new Reader();
   if (shared.version !== 1) reader.refuse('version', 'only version 1 is known.');
 
   const key = `projects.${id}`;
   const project = projectIn(shared, id, reader);
   const run = reader.fields(project.run, `${key}.run`);
-  const localFile = join(top, LOCAL_CONFIG_FILE);
-  const local = existsSync(localFile) ? projectIn(await readFields(localFile), id, reader) : {};
-  const declared = new Map<unknown, Fields>();
-  for (const repo of [project, local].flatMap(({ repos }) => reader.list(repos, `${key}.repos`))) {
-    const fields = reader.fields(repo, `${key}.repos`);
-    declared.set(fields.name, { ...declared.get(fields.name), ...fields });
-  }
+  const declared = reposOf(layers, id, reader);
 
   const named = reader.text(run.exec_defaults ?? run.agent_config, `${key}.run.exec_defaults`);
   const defaultsFile = resolve(top, named ?? EXEC_DEFAULTS_FILE);
@@ -42,13 +38,31 @@ export async function readConfig(file: string, request: ConfigRequest<Options>):
   return { file, content, remember: { project: id } };
 }
 
-function chooseProject(file: string, config: Fields, { options, env }: ConfigRequest<Options>): string {
-  const ids = isObject(config.projects) ? Object.keys(config.projects) : [];
-  const id = options.project ?? (env.SPECDOJO_PROJECT || config.current_project || ids[0]);
+/** In a product's checkout, a project that has the product comes before one that is only the default. */
+function chooseProject(file: string, layers: Fields[], { top, product, options, env }: ConfigRequest<Options>): string {
+  const { projects, current_project: current } = layers[0]!;
+  const ids = isObject(projects) ? Object.keys(projects) : [];
+  const usual = env.SPECDOJO_PROJECT || current || ids[0];
+  const hasProduct = (id: unknown): boolean =>
+    Array.from(reposOf(layers, String(id), new Reader()).values()).some(
+      ({ path }) => realPath(resolve(top, String(path))) === product,
+    );
+  const id = options.project ?? ((product && [usual, ...ids].find(hasProduct)) || usual);
   if (typeof id === 'string' && ids.includes(id)) return id;
   throw new RepoyokeError('config', `${file} has no project${id ? ` ${JSON.stringify(id)}` : ''}.`, {
     hints: [ids.length > 0 ? `Choose one with --project: ${ids.join(', ')}.` : 'Declare one under projects.'],
   });
+}
+
+/** By name. A later layer replaces single keys of a repo, or adds a repo. */
+function reposOf(layers: Fields[], id: string, reader: Reader): Map<unknown, Fields> {
+  const key = `projects.${id}.repos`;
+  const repos = new Map<unknown, Fields>();
+  for (const entry of layers.flatMap((layer) => reader.list(projectIn(layer, id, reader).repos, key))) {
+    const fields = reader.fields(entry, key);
+    repos.set(fields.name, { ...repos.get(fields.name), ...fields });
+  }
+  return repos;
 }
 
 function projectIn(config: Fields, id: string, reader: Reader): Fields {
