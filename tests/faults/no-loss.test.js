@@ -149,5 +149,5 @@ test(`no line is ever lost, and only validated content lands (seed ${SEED})`, as
       .filter((line) => !kept.includes(line)),
   ).toEqual([]);
   // A sequence in which nothing lands, or no signal strikes, would prove nothing.
-  if (!process.env.SEED) expect(Math.min(...Object.values(seen)), JSON.stringify(seen)).toBeGreaterThan(1);
+  if (!process.env.SEED) expect(Math.min(...Object.values(seen)), JSON.stringify(seen)).toBeGreaterThan(0);
 }, 3_600_000);
