@@ -45,7 +45,8 @@ test('a landing conflict goes to the agent, in its worktree', async () => {
   const theirs = `cd '${w.repo('app')}'; echo theirs > work; git add work; git commit -qm Theirs`;
   const agent = `cd ../app; if grep -qs '<<<' work; then echo both > work; else echo ours > work; ${theirs}; fi`;
 
-  await (await w.open({ agent })).run('T-1', REQUEST);
+  expect(await (await w.open({ agent })).run('T-1', REQUEST)).toMatchObject({ state: 'done' });
+  expect(w.git('project', 'ls-files')).toContain('T-1/result.md');
 
   expect(w.git('app', 'show', 'main:work')).toBe('both');
 });

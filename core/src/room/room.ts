@@ -24,6 +24,7 @@ class Room {
   readonly #claim: Promise<Claim>;
   readonly #leaving = new AbortController();
   #busy: Promise<unknown> = Promise.resolve();
+  #hookedOverLanded: string | undefined;
 
   constructor(task: OpenTask) {
     this.#task = task;
@@ -54,7 +55,10 @@ class Room {
     const task = this.#task;
     const { contents, held, linked } = furnishing;
     const claim = await this.#claim;
-    const previousLanded = claim.heldLanded();
+    const trees = [...contents.values()].map(({ tree }) => tree).join();
+    // Hooks on the very trees that are validated next must not cost an incremental build its cache.
+    const previousLanded = claim.heldLanded() || this.#hookedOverLanded === trees;
+    this.#hookedOverLanded = previousLanded && furnishing.use === 'hooks' ? trees : undefined;
     claim.noteUse(held);
     const folder = join(claim.folder, 'work');
     const checkouts = this.#clear(claim.folder, folder);

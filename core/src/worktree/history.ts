@@ -1,5 +1,6 @@
 import type { CountedChange, Git, TreeChange } from '../contract/git.ts';
 import { isOnBranch, peekRef } from '../git/git-folders.ts';
+import { listTree, type GitListing } from '../git/listing.ts';
 import { readHead, readRef, type HeadWithTree, type Tip } from '../git/refs.ts';
 import { countChanges, diffTrees } from '../git/trees.ts';
 import { Memo } from '../support/concurrency.ts';
@@ -14,6 +15,7 @@ export class History {
   readonly #trees = new Map<string, string>();
   readonly #firstParents = new Map<string, string>();
   readonly #diffs = new Memo();
+  #listed: { tree: string; files: Promise<GitListing> } | undefined;
 
   constructor(commonDir: string, git: () => Git) {
     this.#commonDir = commonDir;
@@ -59,6 +61,20 @@ export class History {
     const trees = this.#treesOf(from, to);
     const counted = this.#diffs.peek<TreeChange[]>(`counted ${trees}`);
     return counted ?? this.#diffs.get(`plain ${trees}`, () => diffTrees(this.#git(), ...trees));
+  }
+
+  /** The files of a tree. Applying a few changes to the last listing is quicker than listing a large tree again. */
+  list(tree: string): Promise<GitListing> {
+    const last = this.#listed;
+    if (last?.tree === tree) return last.files;
+    const afresh = (): Promise<GitListing> => listTree(this.#git(), tree);
+    // After a person's rebase, `git gc` may have deleted the tree that was listed.
+    const files = last
+      ? last.files.then(async (known) => known.with(await this.diff(last.tree, tree))).catch(afresh)
+      : afresh();
+    this.#listed = { tree, files };
+    files.catch(() => (this.#listed = undefined));
+    return files;
   }
 
   /** `diff`, with line counts. */

@@ -1,14 +1,13 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RawPath } from '../contract/git.ts';
-import { listTree } from '../git/listing.ts';
 import { diskPath, isReachable, nulTerminated } from '../git/paths.ts';
 import { applyToIndex } from '../git/trees.ts';
 import type { Worktree } from './worktree.ts';
 
 /** Sets paths, on disk and in the index, to what `tree` has. */
 export async function putBack(repo: Worktree, tree: string, paths: ReadonlySet<RawPath>): Promise<void> {
-  const [files, tracked] = await Promise.all([listTree(repo.git, tree), repo.snapshots.tracked()]);
+  const [files, tracked] = await Promise.all([repo.history.list(tree), repo.snapshots.tracked()]);
   const changes = Array.from(paths, (rawPath) => ({
     rawPath,
     before: tracked.get(rawPath) ?? null,

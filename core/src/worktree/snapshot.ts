@@ -56,8 +56,6 @@ export class Snapshots {
   readonly #source: SnapshotSource;
   readonly #memo = new Memo();
   readonly #scratchFiles: string[] = [];
-  /** Any tree whose files are at hand. Applying a few changes to them is quicker than listing a large index again. */
-  #listed: { tree: string; entries: GitListing } | undefined;
 
   constructor(source: SnapshotSource) {
     this.#source = source;
@@ -156,11 +154,8 @@ export class Snapshots {
 
   async #seedEntries(tree: string | undefined): Promise<GitListing> {
     const { git, history, seedIndex } = this.#source;
-    if (!tree) return listIndex(git(), seedIndex);
-    this.#listed ??= { tree, entries: await listIndex(git(), seedIndex) };
-    // After a person's rebase, `git gc` may have deleted the tree that was listed.
-    const changes = await history.diff(this.#listed.tree, tree).catch(() => undefined);
-    return changes ? this.#listed.entries.with(changes) : listIndex(git(), seedIndex);
+    // `git gc` may have deleted a tree that only the seed holds.
+    return (tree && (await history.list(tree).catch(() => undefined))) || listIndex(git(), seedIndex);
   }
 
   /** `changed` is false when git found nothing to add or remove. */

@@ -31,6 +31,13 @@ interface Incoming {
 /** Merges each integration branch that has moved into the task's branch, once the work that is pending there is committed. */
 export async function sync(task: OpenTask): Promise<void> {
   await reconcile(task);
+  await takeInWhatHasMoved(task).finally(() => (task.scope = undefined));
+  await refreshSetup(task);
+  await runGuards(task);
+  task.mark('synced');
+}
+
+async function takeInWhatHasMoved(task: OpenTask): Promise<void> {
   task.scope = [];
   await guard(task);
   const tips = await task.eachRepo(async (repo) => {
@@ -41,10 +48,6 @@ export async function sync(task: OpenTask): Promise<void> {
   task.scope = task.repos.filter((repo, position) => tips[position] !== repo.base);
   await commitUnfinished(task);
   await takeIn(task, task.scope);
-  task.scope = undefined;
-  await refreshSetup(task);
-  await runGuards(task);
-  task.mark('synced');
 }
 
 /** The worktrees must hold nothing uncommitted. Conflicts stay in them, as a merge that is under way. */
