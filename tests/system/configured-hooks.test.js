@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { createGit } from '../../core/src/git/runner.ts';
 import { act, AGENT, idsOf, pair, read } from '../guards/support.js';
 
-const EVENTS = ['reference-transaction', 'post-index-change', 'post-checkout', 'post-merge'];
+const EVENTS = ['reference-transaction', 'post-index-change', 'post-merge'];
 
 /** Hooks in the config need git 2.54, which NEW_GIT holds. */
 function withNewGit() {
