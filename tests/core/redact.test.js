@@ -63,6 +63,8 @@ test.each([
   `export A_TOKEN="${SECRET}" # why\nPORT=12345678\nNEXT_PUBLIC_API_KEY=for-anyone-1`,
   `db:\n  password: ${SECRET}\n  host: db.invalid`,
   `//host.invalid/:_authToken=${SECRET}`,
+  `machine a.invalid\n  login me\n  password ${SECRET}\n# password authentication`,
+  `module.exports = { secret: process.env.SECRET, token: '${SECRET}' };`,
   `URL=postgres://app:${SECRET}@db/app`,
 ])('the file %j holds one secret', (content) => {
   expect([...new Set(secretsInFile(content).map(({ value }) => value))]).toEqual([SECRET]);

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, symlinkSync } from 'node:fs';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
 import { onlyDependenciesDiffer } from '../../plugins/guard-protected-config/src/packages/dependencies.ts';
@@ -158,6 +158,16 @@ test('reverting a manifest leaves no change in its lockfile, even one that was a
   const { project, report } = await changed({ ...ADDED, 'p/package.json': withScript }, {}, policy);
   expect(idsOf(report)).toEqual(['p/package.json']);
   expect((await project.revert('T', ['p/package.json'])).changes).toEqual([]);
+});
+
+test("a manifest that is linked, or that is an agent's setting, is not allowed as dependencies are", async () => {
+  const ws = fixture({ products: [], files: { project: { '.opencode/package.json': manifest(), 'py.toml': '' } } });
+  symlinkSync('py.toml', ws.repo('project', 'pyproject.toml'));
+  ws.git('project', 'add', '.');
+  ws.git('project', 'commit', '-m', 'Link');
+  const agent = `echo '${ADDED['p/package.json']}' > .opencode/package.json; echo '[build-system]' > py.toml`;
+  const report = await outcome((await ws.open({ agent })).run('T', { ...AGENT, allowDependencies: true }));
+  expect(idsOf(report)).toEqual(['.opencode/package.json', 'py.toml']);
 });
 
 test('allowed dependencies pass in every later command, but only from a configured registry', async () => {

@@ -9,9 +9,11 @@ const SECRET_NAME =
 /** Such a name says where a secret is or how it is used, or is that of a key which anyone may see. */
 const HARMLESS_NAME = /_(file|path|dir|ur[il]|endpoint|name|type)$|(^|_)publi(c|shable)_|^git_config_key_/i;
 const PATH = /^(~|\.{0,2})(\/[a-z.][\w.-]*){2,}$/;
-/** `name=value`, `name: value`, `"name": "value"` and `--name value`, as arguments and headers have them. */
+/** `name=value`, `name: value`, `"name": "value"` and `--name value`, as arguments, headers and `.netrc` have them. */
 const NAMED_VALUE =
-  /(?<![\w-])(?:([\w-]{1,80})["']?\s*[:=]|(--[\w-]{1,80}|password)\s)(?=[ \t]*["']?(?:(?:bearer|basic|token) +)?([^\s"',;}$-][^\s"',;}]*))/gi;
+  /(?<![\w-])(?:([\w-]{1,80})["']?\s*[:=]|(--[\w-]{1,80}|(?<=login \S{1,80}\s{1,9})password)\s)(?=[ \t]*["']?(?:(?:bearer|basic|token) +)?([^\s"',;}$-][^\s"',;}]*))/gi;
+/** Such as `process.env.TOKEN` or `getenv("TOKEN")`, in settings that are a program. */
+const LOOKUP = /^[a-z_]+[.([]\D*$/i;
 const URL_PASSWORD = /:\/\/[^\s/:]*:([^\s/]+)@/g;
 
 export function isSecretName(name: string): boolean {
@@ -46,7 +48,9 @@ export function secretsInFile(content: string): Secret[] {
   const whole = content.trim();
   if (/^[\w+/-]{16,}=*$/.test(whole)) return [{ name: '', value: whole }];
   const assignments = Object.entries(parseEnv(content)).filter(([name]) => /^\w+$/.test(name));
-  return [...secretsIn(Object.fromEntries(assignments)), ...secretsIn(content)];
+  return [...secretsIn(Object.fromEntries(assignments)), ...secretsIn(content)].filter(
+    ({ value }) => !LOOKUP.test(value),
+  );
 }
 
 /** A diff puts a sign before every line, so a secret of several lines is also looked for line by line. */

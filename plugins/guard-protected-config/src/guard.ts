@@ -91,9 +91,13 @@ async function checkChanges(
   for (const [position, { change, what }] of blocked.entries()) {
     const { rawPath } = change;
     const pairedWith = pairs.get(rawPath) ?? [];
-    const verdict = policy.isPackageFile(rawPath)
-      ? await (await import('./packages/verdict.ts')).judgePackageFile(request, context, { change, policy, pairedWith })
-      : undefined;
+    const isLinkedTo = links.describe(rawPath) !== policy.describe(rawPath);
+    const verdict =
+      policy.isPackageFile(rawPath) && !isLinkedTo
+        ? await (
+            await import('./packages/verdict.ts')
+          ).judgePackageFile(request, context, { change, policy, pairedWith })
+        : undefined;
     if (verdict?.passes) continue;
     const verb = change.before ? (change.after ? 'Changed' : 'Deleted') : 'Added';
     const keys = position < MOST_SUMMARIES ? await describeManifest(repo.git, change) : '';

@@ -29,7 +29,7 @@ export class Links {
 
   /** As `Policy.describe`, for the path under any of its names. */
   describe(path: RawPath, isLink = false, hops = 0): string | undefined {
-    const what = this.#policy.describe(path, isLink);
+    const what = this.#policy.describe(path, isLink) ?? (hops > 0 ? this.#policy.describeTracked(path) : undefined);
     if (what) return hops > 0 ? `${what}, linked as ${displayPath(path)}` : what;
     if (this.#byTarget.size === 0 || hops === MOST_HOPS || this.#policy.allows(path)) return undefined;
 

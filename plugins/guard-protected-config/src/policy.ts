@@ -7,11 +7,11 @@ import { globsFor, optionsFor } from './options.ts';
 import type { Options } from './options.ts';
 import { ownFiles } from './own-files.ts';
 import { folderOf, LOCKFILES, MANIFESTS } from './packages/families.ts';
-import { PROTECTED, PROTECTED_IF_TRACKED } from './rules.ts';
+import { MANIFEST, PROTECTED, PROTECTED_IF_TRACKED } from './rules.ts';
 import { runByValidations } from './validations.ts';
 
 const IF_TRACKED = Object.entries({
-  'a package manifest': MANIFESTS,
+  [MANIFEST]: MANIFESTS,
   'a lockfile': LOCKFILES,
   ...PROTECTED_IF_TRACKED,
 }).map(([what, globs]) => ({ what, matches: matching(globs) }));
@@ -23,7 +23,7 @@ export interface Policy {
   /** What the validations run is not protected, since it may be the very code to mend. A change to it is noted. */
   validationScripts: ReadonlySet<string>;
   allows(path: RawPath): boolean;
-  /** A manifest or a lockfile that only the built-in list protects. */
+  /** A manifest or a lockfile that is protected for no other reason, such as its folder. */
   isPackageFile(path: RawPath): boolean;
   /** The words for a path that is protected only where it would land. */
   describeTracked(path: RawPath): string | undefined;
@@ -49,7 +49,9 @@ export async function policyFor(request: RepoRequest, context: PluginContext<Opt
     allowsDependencies: options.dependencies === 'allow',
     validationScripts: new Set(scripts),
     allows: (path) => isAllowed(displayPath(path)),
-    isPackageFile: (path) => isPackageFile(displayPath(path)) && !isChosen(displayPath(path)),
+    isPackageFile: (path) =>
+      isPackageFile(displayPath(path)) &&
+      matchers.every(({ what, matches }) => what === MANIFEST || !matches(displayPath(path))),
     describeTracked(path) {
       const what = IF_TRACKED.find(({ matches }) => matches(displayPath(path)))?.what;
       return what && !policy.allows(path) && !isOrdinaryModule(request.repo, path) ? what : undefined;

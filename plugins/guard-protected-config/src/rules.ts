@@ -8,9 +8,11 @@ export function anywhere(...lines: string[]): string[] {
   return words(...lines).map((glob) => `**/${glob}`);
 }
 
+export const MANIFEST = 'a package manifest';
+
 /** The protected paths, under the words that a finding uses for them. */
 export const PROTECTED: Record<string, string[]> = {
-  'a package manifest': anywhere('package.json package.json5 package.yaml'),
+  [MANIFEST]: anywhere('package.json package.json5 package.yaml'),
   'package manager config': anywhere(
     '.npmrc .yarnrc .yarnrc.yml .yarn/plugins .yarn/releases .pnpmfile.* pnpm-workspace.yaml bunfig.toml',
     'uv.toml pip.conf .cargo/config .cargo/config.toml .bundle/config .mvn nuget.config',

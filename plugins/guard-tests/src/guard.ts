@@ -1,6 +1,6 @@
 import { displayPath } from '@repoyoke/core';
-import type { CheckRequest, Git, RevertOutcome, RevertRequest, TreeChange } from '@repoyoke/core';
-import { diffTrees, listSome, plural, readBlobs } from '@repoyoke/core/helpers';
+import type { CheckRequest, CountedChange, Git, RevertOutcome, RevertRequest, TreeChange } from '@repoyoke/core';
+import { countChanges, listSome, plural, readBlobs } from '@repoyoke/core/helpers';
 import { lostTests } from './lost-tests.ts';
 import type { Loss } from './lost-tests.ts';
 import { isTestFile, isTestSettings, mayHoldTests } from './syntax.ts';
@@ -20,7 +20,7 @@ export async function check(request: CheckRequest): Promise<void> {
   const excused = new Set(
     ofBase.flatMap(({ rawPath, deleted, skipped }) => [...deleted, ...skipped].map((name) => rawPath + name)),
   );
-  for (const { rawPath, ...loss } of await lossesIn(repo.git, await diffTrees(repo.git, roundStart, tree!))) {
+  for (const { rawPath, ...loss } of await lossesIn(repo.git, await countChanges(repo.git, roundStart, tree!))) {
     const isOwn = (name: string): boolean => !excused.has(rawPath + name);
     const own = { rawPath, deleted: loss.deleted.filter(isOwn), skipped: loss.skipped.filter(isOwn) };
     if (own.deleted.length + own.skipped.length === 0) continue;
@@ -40,14 +40,15 @@ export async function revert({ repo, finding }: RevertRequest): Promise<RevertOu
 async function takenInSinceRound({ task, repo, from, roundStart }: CheckRequest): Promise<Loss[]> {
   const baseBeforeRound = task.storage<string>(`guard-tests.${repo.name}.base`);
   const earlier = baseBeforeRound.read();
-  if (roundStart) return lossesIn(repo.git, await diffTrees(repo.git, earlier ?? from, from));
+  if (roundStart) return lossesIn(repo.git, await countChanges(repo.git, earlier ?? from, from));
   if (earlier !== from) baseBeforeRound.write(from);
   return [];
 }
 
-async function lossesIn(git: Git, changes: readonly TreeChange[]): Promise<Loss[]> {
+async function lossesIn(git: Git, changes: readonly CountedChange[]): Promise<Loss[]> {
   const isOfTests = ({ rawPath }: TreeChange): number => Number(isTestFile(rawPath));
   const files = changes
+    .filter(({ added }) => added !== null)
     .filter(
       ({ rawPath, before, after }) =>
         mayHoldTests(rawPath) && [before, after].every((entry) => !entry || entry.mode.startsWith('100')),
