@@ -120,7 +120,7 @@ export interface TaskReport {
   validations: ValidationRun[];
   /** The tasks that were validated and landed together with this one. */
   validated_with: string[];
-  /** Which repos depend on which, as of the last validation. */
+  /** Which repos depend on which, as of the last set-up or validation. */
   links: Link[];
   /** The links that work only once their library is published. */
   releases: Link[];

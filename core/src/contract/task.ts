@@ -18,6 +18,8 @@ export interface TaskRepo {
   readonly gitDir: string;
   /** The task's own branch: `exec/<task>` by default. */
   readonly branch: string;
+  /** False for a branch that the user had before the task, which is never deleted. */
+  readonly madeBranch: boolean;
   readonly integrationBranch: string;
   readonly integration: Integration;
   /** The commit of the integration branch that the task last took in. */

@@ -3,14 +3,15 @@ import { isRepoyokeError } from '../errors.ts';
 import { holderOf } from '../process/lock.ts';
 import type { Runtime } from '../runtime.ts';
 import type { TaskRecord } from '../store/record.ts';
-import { mapConcurrently } from '../support/concurrency.ts';
+import { mapConcurrently, Memo } from '../support/concurrency.ts';
+import { awaitsMerge } from '../task/kept.ts';
 import { reportOf } from '../task/report.ts';
 
 export function taskStatus(runtime: Runtime, id: string, { changes = false } = {}): Promise<TaskReport> {
   return statusOf(runtime, runtime.store.require(id), changes);
 }
 
-/** Oldest first. A record that cannot be read is reported, and hides no other. */
+/** Those that are unfinished or await a merge, oldest first. A record that cannot be read is reported, and hides no other. */
 export async function listTasks(runtime: Runtime, { all = false, changes = false } = {}): Promise<TaskReport[]> {
   const records = runtime.store.ids().flatMap((id) => {
     try {
@@ -21,10 +22,14 @@ export async function listTasks(runtime: Runtime, { all = false, changes = false
       return [];
     }
   });
-  const shown = records
-    .filter(({ step }) => all || step !== null)
-    .sort((a, b) => (a.created_at < b.created_at ? -1 : 1));
-  return mapConcurrently(shown, (record) => statusOf(runtime, record, changes));
+  const memo = new Memo();
+  records.sort((a, b) => (a.created_at < b.created_at ? -1 : 1));
+  const reports = await mapConcurrently(records, async (record): Promise<TaskReport[]> => {
+    if (all || record.step !== null) return [await statusOf(runtime, record, changes)];
+    if (!(await awaitsMerge(runtime, record, memo))) return [];
+    return [{ ...(await statusOf(runtime, record, changes)), why: 'Its branches are kept, and not merged yet.' }];
+  });
+  return reports.flat();
 }
 
 async function statusOf(runtime: Runtime, record: TaskRecord, live: boolean): Promise<TaskReport> {

@@ -109,8 +109,8 @@ export const OPERATIONS = {
   }),
   sync: onTask({
     summary: "Merge each integration branch into the task's worktrees",
-    needs: ['worktrees'],
-    run: async (task) => (await import('../steps/land/sync.ts')).sync(task),
+    needs: [],
+    run: async (task) => (await import('../resume.ts')).syncByHand(task),
   }),
   merge: onTask({
     summary: 'Check, then land every repo',

@@ -34,8 +34,11 @@ export const transitions = {
   /** The task was refused before it had anything. */
   withdrawn: (record: TaskRecord): void => move(record, { step: null }),
 
+  /** A finished task's kept branches are to get worktrees again. */
+  reopened: (record: TaskRecord): void => move(record, { step: 'prepare' }),
+
   prepared(record: TaskRecord): void {
-    if (record.step === 'prepare') move(record, { step: 'agent', setback: null });
+    if (record.step === 'prepare') move(record, { step: hasLanded(record) ? 'check' : 'agent', setback: null });
   },
 
   agentStarted: (record: TaskRecord): void => move(record, { step: 'agent' }),

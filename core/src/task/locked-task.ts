@@ -10,6 +10,7 @@ import { emptyTrash } from '../store/trash.ts';
 import { mapStrings } from '../support/redact.ts';
 import { recordEvidence } from './evidence.ts';
 import { putBackWhatHooksTook } from './format-1.ts';
+import { hasKeptBranch } from './kept.ts';
 import { transitions } from './lifecycle.ts';
 import { OpenTask } from './open-task.ts';
 import { bringBack } from './out-of-reach.ts';
@@ -55,7 +56,7 @@ export async function withTaskLock<Result>(
 
 /** With the config and the plugins that the task was started with, so that no guard or validation drops out unasked. */
 export async function openTask(runtime: Runtime, record: TaskRecord): Promise<OpenTask> {
-  if (record.step === null) return new OpenTask(runtime, record);
+  if (record.step === null && !hasKeptBranch(record)) return new OpenTask(runtime, record);
   const configFile = (runtime.isConfigNamed ? null : record.config_file) ?? runtime.config.file;
   if (configFile && !existsSync(configFile)) {
     throw new RepoyokeError(
@@ -113,22 +114,24 @@ export async function lockOrRefuse(lock: string, id: string): Promise<Unlock> {
 
 /** Stops what a dead holder left running before anything is read. */
 async function takeOver(task: OpenTask): Promise<void> {
-  const { record, runtime } = task;
+  const { record } = task;
   await Promise.all(record.processes.map(stopRecordedProcesses));
   bringBack(task);
+  record.processes = [];
+  // Once the work has landed, the record keeps saying which guards it passed.
+  if (record.step !== null && record.step !== 'remove') noteGuards(task);
+  task.mark('commandStarted');
+  await putBackWhatHooksTook(task);
+}
 
+export function noteGuards({ record, runtime }: OpenTask): void {
   const loaded = runtime.reports.filter(({ taps }) => taps.includes('checkProtected'));
   const asObjects = loaded.filter(({ source }) => source === 'library').map(({ name }) => name);
   record.object_guards = [...new Set([...record.object_guards, ...asObjects])];
-  const guards = {
+  record.guards = {
     on: loaded.map(({ name }) => name),
     off: runtime.reports.filter(({ enabled }) => !enabled).map(({ name }) => name),
   };
-  // Once the work has landed, the record keeps saying which guards it passed.
-  const passed = record.step === null || record.step === 'remove';
-  Object.assign(record, { processes: [] }, passed ? {} : { guards });
-  task.mark('commandStarted');
-  await putBackWhatHooksTook(task);
 }
 
 async function recordOutcome(task: OpenTask, error: RepoyokeError | undefined): Promise<void> {

@@ -57,6 +57,7 @@ const SHOWN_TO_PLUGINS = [
   'commonDir',
   'gitDir',
   'branch',
+  'madeBranch',
   'integrationBranch',
   'integration',
   'base',
@@ -155,6 +156,10 @@ export class Worktree {
 
   get base(): string {
     return this.record.base;
+  }
+
+  get madeBranch(): boolean {
+    return this.record.made_branch;
   }
 
   get gitDir(): string {

@@ -1,6 +1,6 @@
 import { RepoyokeError } from '../../errors.ts';
 import { displayPath } from '../../git/paths.ts';
-import { contains, mergeTrees } from '../../git/refs.ts';
+import { contains, holdsChangesOf, mergeTrees } from '../../git/refs.ts';
 import { gitFailure } from '../../git/runner.ts';
 import { diffTrees } from '../../git/trees.ts';
 import { mapConcurrently } from '../../support/concurrency.ts';
@@ -11,50 +11,70 @@ import { Rescue } from '../../task/rescue.ts';
 import { writeCommit } from '../../task/write-commit.ts';
 import { followBase, readIntegrationTip, refuseIfRewritten } from '../../worktree/base.ts';
 import { putBack } from '../../worktree/put-back.ts';
-import { fetchUpstream } from '../../worktree/upstream.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 import { guard } from '../check/check.ts';
-import { runGuards } from '../check/guards.ts';
+import { runGuards, throwIfBlocked } from '../check/guards.ts';
 import { commitUnfinished, syncMessage } from '../commit/commit.ts';
 import { refreshSetup } from '../prepare/refresh.ts';
 import { refuseIfInTheWay } from './destination.ts';
 import { fastForward } from '../../git/fast-forward.ts';
 import { reconcile } from './journal.ts';
+import { fetchIntegrationBranch } from './pushed.ts';
 
 interface Incoming {
   repo: Worktree;
   commit: string;
   /** Undefined when the task's branch has nothing of its own, and can simply move to `commit`. */
   merged?: { tree: string; clean: boolean; conflicts: string[] };
+  message: string;
 }
 
 /** Merges each integration branch that has moved into the task's branch, once the work that is pending there is committed. */
 export async function sync(task: OpenTask): Promise<void> {
   await reconcile(task);
-  await takeInWhatHasMoved(task).finally(() => (task.scope = undefined));
+  const hasMoved = async (repo: Worktree): Promise<boolean> => {
+    await fetchIntegrationBranch(task, repo);
+    return (await readIntegrationTip(repo)) !== repo.base;
+  };
+  await commitAndMerge(task, hasMoved, (repo) => prepareMerge(task, repo));
+}
+
+/** Takes in what `findPushed` found, and guards it before any agent starts on it. */
+export async function takeInPushed(task: OpenTask, pushed: ReadonlyMap<Worktree, string>): Promise<void> {
+  const prepare = async (repo: Worktree): Promise<Incoming> => {
+    const [{ commit: ours }, theirs] = [await repo.tip(), pushed.get(repo)!];
+    const holdsOurs = await holdsChangesOf(repo.sourceGit, theirs, ours);
+    const merged = holdsOurs ? undefined : await mergeTrees(repo.sourceGit, ours, theirs);
+    await makeWay(task, repo, merged?.tree ?? theirs);
+    return { repo, commit: theirs, merged, message: `Merge what was pushed to ${repo.branch}` };
+  };
+  await commitAndMerge(task, async (repo) => pushed.has(repo), prepare);
+  throwIfBlocked(task, task.record.findings);
+}
+
+async function commitAndMerge(
+  task: OpenTask,
+  isDue: (repo: Worktree) => Promise<boolean>,
+  prepare: (repo: Worktree) => Promise<Incoming | undefined>,
+): Promise<void> {
+  try {
+    task.scope = [];
+    await guard(task);
+    const due = await task.eachRepo(isDue);
+    task.scope = task.repos.filter((_, position) => due[position]);
+    await commitUnfinished(task);
+    const incoming = (await mapConcurrently(task.scope, prepare)).filter((item) => item !== undefined);
+    await takeIn(task, incoming);
+  } finally {
+    task.scope = undefined;
+  }
   await refreshSetup(task);
   await runGuards(task);
   task.mark('synced');
 }
 
-async function takeInWhatHasMoved(task: OpenTask): Promise<void> {
-  task.scope = [];
-  await guard(task);
-  const tips = await task.eachRepo(async (repo) => {
-    const { name, commonDir, sourceGit: git, record } = repo;
-    if (record.upstream) await fetchUpstream({ name, commonDir, git }, record.upstream, (text) => task.warn(text));
-    return readIntegrationTip(repo);
-  });
-  task.scope = task.repos.filter((repo, position) => tips[position] !== repo.base);
-  await commitUnfinished(task);
-  await takeIn(task, task.scope);
-}
-
 /** The worktrees must hold nothing uncommitted. Conflicts stay in them, as a merge that is under way. */
-async function takeIn(task: OpenTask, repos: readonly Worktree[]): Promise<void> {
-  const incoming = (await mapConcurrently(repos, (repo) => prepareMerge(task, repo))).filter(
-    (item) => item !== undefined,
-  );
+async function takeIn(task: OpenTask, incoming: Incoming[]): Promise<void> {
   await mapConcurrently(incoming, (item) => task.timed('sync', item.repo, () => merge(task, item)));
   await mapConcurrently(incoming, ({ repo }) => followBase(repo));
 
@@ -92,8 +112,12 @@ async function prepareMerge(task: OpenTask, repo: Worktree): Promise<Incoming | 
   const theirs = await withSquashAsParent(task, repo, target);
   const mustMerge = hasOwnCommits && !(await contains(repo.git, theirs, tip.commit));
   const merged = mustMerge ? await mergeTrees(repo.sourceGit, tip.commit, theirs) : undefined;
-  const tree = merged?.tree ?? target;
+  await makeWay(task, repo, merged?.tree ?? target);
+  return { repo, commit: merged ? theirs : target, merged, message: syncMessage(repo) };
+}
 
+async function makeWay(task: OpenTask, repo: Worktree, tree: string): Promise<void> {
+  const tip = await repo.tip();
   // What set-up made of a file gives way to the incoming version.
   const bySetup = repo.afterSetup.read()?.changes ?? {};
   const overlap = (await diffTrees(repo.git, tip.tree, tree))
@@ -103,16 +127,15 @@ async function prepareMerge(task: OpenTask, repo: Worktree): Promise<Incoming | 
   for (const path of overlap) rescue.copy(repo, path);
   if (overlap.length > 0) await putBack(repo, tip.tree, new Set(overlap));
   await refuseIfInTheWay(task, { repo, branch: repo.branch, commit: tip.commit, checkouts: [repo.path] }, tree);
-  return { repo, commit: merged ? theirs : target, merged };
 }
 
-async function merge(task: OpenTask, { repo, commit: theirs, merged }: Incoming): Promise<void> {
+async function merge(task: OpenTask, { repo, commit: theirs, merged, message }: Incoming): Promise<void> {
   // Not a fast-forward, so that a repo with no work follows a branch that was rewritten too.
   if (!merged)
     return void (await repo.git.bytes(['reset', '--quiet', '--keep', '--no-recurse-submodules', theirs, '--']));
   if (merged.clean) {
     const parents = [(await repo.tip()).commit, theirs];
-    const made = await writeCommit(task, repo, { tree: merged.tree, parents, message: syncMessage(repo) });
+    const made = await writeCommit(task, repo, { tree: merged.tree, parents, message });
     return fastForward(repo.git, repo.branch, made);
   }
   // A real merge, so that people and their tools find the conflict as they know it.

@@ -31,7 +31,7 @@ export async function checkOut(repo: Worktree): Promise<void> {
 export async function createWorktree(task: OpenTask, repo: Worktree, isNew: boolean): Promise<void> {
   if (!isNew) await clearAway(task, repo);
   if (!isNew && repo.afterSetup.read()) repo.afterSetup.write({ changes: {}, untracked: {} });
-  const start = repo.record.from ?? repo.base;
+  const start = repo.record.landed?.tip ?? repo.record.from ?? repo.base;
   if (isNew) repo.history.learn({ commit: start, tree: repo.record.tree! });
   const existing = isNew && !repo.record.from ? undefined : await repo.readBranch(repo.ref);
   await registerWorktree(task, repo, existing ? undefined : start);

@@ -18,7 +18,8 @@ export async function setUp(task: OpenTask, repos: readonly Worktree[], { mustPa
   makeLayoutLinks(task.folder, task.repos);
   const finished = new Set<Worktree>();
   try {
-    await inLinkOrder(repos, await findLinks(task, task.site), async (repo, links) => {
+    task.record.links = await findLinks(task, task.site);
+    await inLinkOrder(repos, task.record.links, async (repo, links) => {
       await task.timed('setup', repo, () => setUpOne(task, repo, links, mustPass));
       finished.add(repo);
     });
