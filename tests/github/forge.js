@@ -5,18 +5,16 @@ import { text } from 'node:stream/consumers';
 import { writeFiles } from 'repoyoke/testing';
 import { onTestFinished } from 'vitest';
 import { fixture } from '../support/fixture.js';
+import { Api, HOST, TOKEN } from './api.js';
 
-export const HOST = 'github.test';
-export const TOKEN = 'token-for-the-mock';
+export { HOST, TOKEN };
 export const NAMES = ['app1', 'app2', 'project'];
 
-/**
- * Three repos with bare remotes, and a mock of GitHub's REST API for pull requests, which the real gh reaches through
- * its `http_unix_socket` setting.
- */
+/** Three repos with bare remotes, and the mock API, which the real gh reaches through its `http_unix_socket` setting. */
 export async function forge({ integration = 'branch', config = {}, files } = {}) {
   const repos = ['app1', 'app2'].map((name) => ({ name, path: `../${name}`, integration }));
-  const workspace = fixture({ files, config: { integration, repos, ...config } });
+  const plugins = { github: { poll_seconds: 0.02 }, ...config.plugins };
+  const workspace = fixture({ files, config: { integration, repos, ...config, plugins } });
   const { root, home, git } = workspace;
   const remote = (name, owner = 'acme') => join(root, 'remotes', owner, `${name}.git`);
   const tip = (name, branch, owner) =>
@@ -29,67 +27,47 @@ export async function forge({ integration = 'branch', config = {}, files } = {})
     git(name, 'push', '--quiet', '--set-upstream', 'origin', 'main');
   }
 
-  const pulls = [];
+  /** Does what the merge button does. */
+  function merge(pull, method) {
+    const bare = remote(pull.repo);
+    const { sha } = api.refreshed(pull).head;
+    const parents = ['-p', 'main', ...(method === 'merge' ? ['-p', sha] : [])];
+    const tree = git(bare, 'merge-tree', 'main', sha);
+    git(
+      bare,
+      'update-ref',
+      'refs/heads/main',
+      git(bare, 'commit-tree', ...parents, '-m', `Merged #${pull.number}`, tree),
+    );
+    Object.assign(pull, { state: 'closed', merged_at: new Date().toISOString() });
+  }
+
+  let clones = 0;
+  /** Someone else commits these files on a branch of the remote. */
+  function pushAsOther(name, branch, changes) {
+    const clone = join(root, `clone-${clones++}`);
+    git(root, 'clone', '--quiet', '--branch', branch, remote(name), clone);
+    const commit = workspace.commit(clone, changes);
+    git(clone, 'push', '--quiet');
+    return commit;
+  }
+
+  const api = new Api({ tip, merge });
+  /** Each as `<method> <repo><rest of the path>`, or `POST graphql`. */
   const requests = [];
-  /** Answers to give in place of the real ones, by `<method> <repo>`. */
+  /** By such a call: an answer to give in place of the real one, or a function that may return one. */
   const faults = new Map();
-
-  function refreshed(pull) {
-    const [owner, branch] = pull.head.label.split(':');
-    if (pull.state === 'open') pull.head.sha = tip(pull.repo, branch, owner);
-    return pull;
-  }
-
-  function create(repo, { title, body, head, base, draft }) {
-    const refuse = (message) => [
-      422,
-      { message: 'Validation Failed', errors: [{ resource: 'PullRequest', code: 'custom', message }] },
-    ];
-    const own = pulls.filter((pull) => pull.repo === repo);
-    const number = own.length + 1;
-    const html_url = `https://${HOST}/acme/${repo}/pull/${number}`;
-    const pull = refreshed({
-      repo,
-      number,
-      html_url,
-      title,
-      body,
-      draft,
-      state: 'open',
-      merged_at: null,
-      head: { label: head },
-      base: { ref: base },
-    });
-    if (!pull.head.sha || !tip(repo, base)) return refuse('No such branch');
-    if (own.some((other) => other.state === 'open' && other.head.label === head))
-      return refuse('A pull request already exists');
-    pulls.push(pull);
-    return [201, pull];
-  }
-
-  function answer({ method, url, headers }, fields) {
-    const { pathname, searchParams } = new URL(url, `https://${HOST}`);
-    const [, repo, number] = /^\/api\/v3\/repos\/acme\/(\w+)\/pulls(?:\/(\d+))?$/.exec(pathname) ?? [];
-    requests.push({ call: `${method} ${repo}`, host: headers.host });
-    if (headers.authorization !== `token ${TOKEN}`) return [401, { message: 'Bad credentials' }];
-    if (!NAMES.includes(repo)) return [404, { message: 'Not Found' }];
-    if (faults.has(`${method} ${repo}`)) return faults.get(`${method} ${repo}`);
-    if (method === 'POST') return create(repo, fields);
-
-    const own = pulls.filter((pull) => pull.repo === repo).map(refreshed);
-    if (method === 'PATCH') return [200, Object.assign(own[number - 1], fields)];
-    const state = searchParams.get('state') ?? 'open';
-    return [
-      200,
-      own
-        .filter((pull) => pull.head.label === searchParams.get('head') && ['all', pull.state].includes(state))
-        .toReversed(),
-    ];
-  }
-
   const server = createServer(async (request, response) => {
-    const [status, body] = answer(request, JSON.parse((await text(request)) || '{}'));
-    response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+    const { method, url, headers } = request;
+    const fields = JSON.parse((await text(request)) || '{}');
+    const call = `${method} ${url.replace(/^\/api\/(v3\/repos\/\w+\/)?|\?.*/g, '')}`;
+    requests.push(call);
+    const fault = headers.authorization === `token ${TOKEN}` ? faults.get(call) : [401, { message: 'Bad credentials' }];
+    const [status, body, more] =
+      (typeof fault === 'function' ? await fault(fields) : fault) ?? (await api.answer(method, url, fields));
+    const isText = typeof body === 'string';
+    response.writeHead(status, { 'content-type': isText ? 'text/plain' : 'application/json', ...more });
+    response.end(isText ? body : JSON.stringify(body));
   });
   await once(server.listen(join(root, 'api.sock')), 'listening');
   onTestFinished(() => void server.close());
@@ -102,25 +80,7 @@ export async function forge({ integration = 'branch', config = {}, files } = {})
   });
   writeFiles(home, { '.config/gh/config.yml': `version: "1"\nhttp_unix_socket: ${join(root, 'api.sock')}\n` });
 
-  /** Does what the merge button does, and deletes the branch. */
-  function merge(pull, method) {
-    const bare = remote(pull.repo);
-    const { sha } = refreshed(pull).head;
-    const parents = ['-p', 'main', ...(method === 'merge' ? ['-p', sha] : [])];
-    const commit = git(
-      bare,
-      'commit-tree',
-      ...parents,
-      '-m',
-      `Merged #${pull.number}`,
-      git(bare, 'merge-tree', 'main', sha),
-    );
-    git(bare, 'update-ref', 'refs/heads/main', commit);
-    git(bare, 'branch', '-D', pull.head.label.split(':')[1]);
-    Object.assign(pull, { state: 'closed', merged_at: new Date().toISOString() });
-  }
-
-  return { ...workspace, remote, tip, pulls, requests, faults, merge };
+  return { ...workspace, api, pulls: api.pulls, remote, tip, requests, faults, merge, pushAsOther };
 }
 
 export const statuses = ({ pull_requests }) => pull_requests.map(({ repo, status }) => `${repo} ${status}`);

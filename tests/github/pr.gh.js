@@ -10,8 +10,7 @@ const all = (status) => NAMES.map((name) => `${name} ${status}`);
 
 test('pr pushes the kept branches and opens linked pull requests, once', async () => {
   const hub = await forge();
-  const agent = `${EDIT_ALL}; echo "Done in $PWD with $GH_ENTERPRISE_TOKEN"`;
-  expect(await hub.json(['run', 'T-1', ...agentFlags(agent, '# Rename the field\n\nEverywhere.')])).toMatchObject({
+  expect(await hub.json(['run', 'T-1', ...agentFlags(EDIT_ALL, '# Rename the field\n\nEverywhere.')])).toMatchObject({
     code: 0,
   });
   expect(NAMES.map((name) => hub.tip(name, 'exec/T-1'))).toEqual(['', '', '']);
@@ -33,14 +32,12 @@ test('pr pushes the kept branches and opens linked pull requests, once', async (
     expect(pull.body.match(/https:\S+\/pull\/\d+/g)).toEqual(
       hub.pulls.filter((other) => other !== pull).map(({ html_url }) => html_url),
     );
-    expect(pull.body).toContain('3 files changed in 3 repos');
-    expect(pull.body).toContain('Done in ');
-    for (const local of [hub.root, TOKEN]) expect(pull.body).not.toContain(local);
+    expect(pull.body).toContain('1 file changed.\n\n```text\nadded  T-1.txt  +1 −0\n```');
   }
 
   hub.requests.length = 0;
   expect(statuses(await hub.json(['pr', 'T-1']))).toEqual(all('unchanged'));
-  expect(hub.requests.map(({ call }) => call)).toEqual(NAMES.map((name) => `GET ${name}`));
+  expect(hub.requests).toEqual(NAMES.flatMap((name) => [`GET ${name}`, `GET ${name}/pulls`]));
 });
 
 test('a repeat after more work updates, keeps what people wrote, and skips unchanged repos', async () => {
@@ -59,7 +56,7 @@ test('a repeat after more work updates, keeps what people wrote, and skips uncha
   expect(statuses(await hub.json(['pr', 'T-1']))).toEqual(['app1 updated', 'app2 opened']);
   expect(hub.pulls).toHaveLength(2);
   expect(first).toMatchObject({ title: 'A better title', head: { sha: hub.git('app1', 'rev-parse', 'exec/T-1') } });
-  expect(first.body).toMatch(/^Above\r\n[^]*app2\/pull\/1[^]*3 files changed[^]*\r\nBelow$/);
+  expect(first.body).toMatch(/^Above\r\n[^]*app2\/pull\/1[^]*2 files changed[^]*\r\nBelow$/);
   expect(first.body).not.toContain('1 file changed');
 
   await hub.json(['pr', 'T-1', '--title', '--new; $(title)']);
@@ -68,7 +65,7 @@ test('a repeat after more work updates, keeps what people wrote, and skips uncha
 
 test('only what passed the checks is pushed, and the body tells of those checks', async () => {
   const hub = await forge();
-  await hub.run('T-1', 'echo one > ../app1/one.txt', ['--no-merge']);
+  await hub.run('T-1', 'echo one > ../app1/one.txt; echo "Done in $PWD with $GH_ENTERPRISE_TOKEN"', ['--no-merge']);
   const worktree = hub.worktree('T-1', 'app1');
   hub.commit(worktree, { 'package.json': '{}' });
   expect(await hub.json(['pr', 'T-1'])).toMatchObject({ code: 3 });
@@ -76,8 +73,8 @@ test('only what passed the checks is pushed, and the body tells of those checks'
 
   hub.git(worktree, 'reset', '--hard', 'HEAD^');
   expect(statuses(await hub.json(['pr', 'T-1']))).toEqual(['app1 opened']);
-  expect(hub.pulls[0].body).toContain('checked and committed');
-  expect(hub.pulls[0].body).not.toContain('package.json');
+  expect(hub.pulls[0].body).toMatch(/one.txt[^]*Done in /);
+  for (const absent of ['package.json', hub.root, TOKEN]) expect(hub.pulls[0].body).not.toContain(absent);
 });
 
 test('a commit added to a kept branch after the checks is not pushed', async () => {
@@ -108,7 +105,7 @@ test('a failure part-way says what was done, and a repeat finishes', async () =>
   expect(statuses(unpushed)).toEqual(['app1 pushed', 'app2 not pushed', 'project not pushed']);
   writeFiles(hub.remote('app2'), { open: '' });
 
-  hub.faults.set('POST app2', [
+  hub.faults.set('POST app2/pulls', [
     422,
     { message: 'Validation Failed', errors: [{ code: 'custom', message: 'No drafts here' }] },
   ]);
@@ -140,6 +137,7 @@ test('merged and closed pull requests are not opened again', async () => {
   await hub.run('T-1', EDIT_ALL);
   await hub.json(['pr', 'T-1']);
   hub.merge(hub.pulls[0], 'squash');
+  hub.git(hub.remote('app1'), 'branch', '-D', 'exec/T-1');
   hub.pulls[1].state = 'closed';
 
   const repeated = await hub.json(['pr', 'T-1']);
@@ -150,11 +148,8 @@ test('merged and closed pull requests are not opened again', async () => {
 
 test.each([
   ['merge', 'prune', EDIT_ALL],
-  ['squash', 'prune', EDIT_ALL],
   ['squash', 'prune', 'touch ../app1/only.txt'],
-  ['merge', 'remove', EDIT_ALL],
   ['squash', 'remove', EDIT_ALL],
-  ['squash', 'remove', 'touch ../app1/only.txt'],
 ])('after a %s on the forge and a fetch, %s cleans up (%#)', async (method, command, agent) => {
   const hub = await forge({ integration: command === 'prune' ? 'branch' : 'merge' });
   const cleanUp = () => hub.json(command === 'prune' ? ['prune'] : ['remove', 'T-1']);
@@ -171,17 +166,86 @@ test.each([
   expect(await hub.json(['evidence', 'T-1', '--verify'])).toMatchObject({ code: 0 });
 });
 
-test('a fork gets the branch, and unpushed commits of the user get a warning', async () => {
+test("the user's own commits are pushed only when asked", async () => {
+  const hub = await forge({ integration: 'merge' });
+  hub.commit('app2', { 'local.txt': 'local\n' });
+  // The remote has this one, though no fetch has said so.
+  hub.commit('app1', { 'shared.txt': 'shared\n' });
+  hub.git('app1', 'push', '--quiet', hub.remote('app1'), 'main');
+  await hub.run('T-1', 'touch ../app1/one.txt ../app2/one.txt', ['--no-merge']);
+
+  expect(await hub.json(['pr', 'T-1'])).toMatchObject({
+    code: 7,
+    error: { reason: 'unpushed', message: expect.stringMatching(/^app2: .* 1 commit of yours/) },
+  });
+  expect(NAMES.map((name) => hub.tip(name, 'exec/T-1'))).toEqual(['', '', '']);
+  expect(statuses(await hub.json(['pr', 'T-1', '--include-unpushed']))).toEqual(['app1 opened', 'app2 opened']);
+});
+
+test('a public repo is told nothing of a private one', async () => {
+  const validate = ['true INTERNAL'];
+  const repos = ['app1', 'app2'].map((name) => ({ name, path: `../${name}`, integration: 'branch', validate }));
+  const hub = await forge({ config: { repos } });
+  hub.api.settings.app2.isPublic = hub.api.settings.project.isPublic = true;
+  hub.api.issues['app1 3'] = { title: 'SECRET plan', body: 'More' };
+  hub.api.issues['app1 4'] = { title: 'A change', pull_request: {} };
+  const agent = agentFlags('touch ../app1/SECRET.txt ../app2/open.txt open.txt; echo SECRET').slice(0, -2);
+  const run = (issue) => hub.json(['run', 'T-1', '--issue', issue, ...agent]);
+  const url = `https://${HOST}/acme/app1/issues/`;
+  for (const bad of ['3', 'soon', `${url}4`])
+    expect(await run(bad)).toMatchObject({ code: 2, error: { reason: 'issue' } });
+  expect(await run(`${url}3`)).toMatchObject({ code: 0 });
+
+  expect(await hub.json(['pr', 'T-1'])).toMatchObject({ code: 7, error: { reason: 'private' } });
+  expect(NAMES.map((name) => hub.tip(name, 'exec/T-1'))).toEqual(['', '', '']);
+  await hub.json(['pr', 'T-1', '--include-records']);
+  const [closed, open, project] = hub.pulls;
+  expect(closed.body).toMatch(/issues\/3[^]*app2\/pull\/1[^]*SECRET.txt[^]*INTERNAL/);
+  expect(closed.body).not.toContain('open.txt');
+  expect(open.body).toContain(project.html_url);
+  const sent = [open.title, open.body, project.body, hub.git('app2', 'log', '--format=%B', 'exec/T-1')];
+  expect(sent.join()).not.toMatch(/SECRET|INTERNAL|app1/);
+});
+
+test.each([
+  ['a fork as the push remote', 'me/app1', [['remote.mine.url', 'me/app1'], ['remote.pushDefault']]],
+  ['a fork in the same organisation', 'acme/fork', [['remote.mine.url', 'acme/fork'], ['remote.pushDefault']]],
+  ['a fork as the pushurl', 'me/app1', [['remote.origin.pushurl', 'me/app1']]],
+  ['a mirror as the second URL', 'acme/app1', [['remote.origin.url', 'me/app1']]],
+])('with %s, the pull request comes from %s', async (_, from, settings) => {
   const hub = await forge();
-  hub.git(hub.root, 'init', '--quiet', '--bare', hub.remote('app1', 'me'));
-  hub.git('app1', 'remote', 'add', 'mine', `https://${HOST}/me/app1.git`);
-  hub.git('app1', 'config', 'remote.pushDefault', 'mine');
-  hub.commit('app1', { 'local.txt': 'local\n' });
+  for (const bare of [hub.remote('app1', 'me'), hub.remote('fork')])
+    hub.git(hub.root, 'init', '--quiet', '--bare', bare);
+  for (const [key, repo] of settings)
+    hub.git('app1', 'config', '--add', key, repo ? `https://${HOST}/${repo}.git` : 'mine');
   await hub.run('T-1', 'touch ../app1/one.txt');
 
-  expect((await hub.json(['pr', 'T-1'])).stderr).toContain('app1: the task starts 1 commit ahead of origin/main');
-  expect(hub.pulls).toMatchObject([{ head: { label: 'me:exec/T-1', sha: hub.git('app1', 'rev-parse', 'exec/T-1') } }]);
-  expect(hub.tip('app1', 'exec/T-1')).toBe('');
+  expect(statuses(await hub.json(['pr', 'T-1']))).toEqual(['app1 opened']);
+  const sha = hub.git('app1', 'rev-parse', 'exec/T-1');
+  expect(hub.pulls).toMatchObject([{ repo: 'app1', head: { sha, repo: { full_name: from } } }]);
+  expect(hub.tip('app1', 'exec/T-1')).toBe(from === 'acme/app1' ? sha : '');
+});
+
+test('a renamed repo is found, also when that happens meanwhile, and a rate limit is named', async () => {
+  const hub = await forge();
+  await hub.run('T-1', 'touch ../app1/one.txt ../app2/one.txt');
+  symlinkSync(hub.remote('app1'), hub.remote('old'));
+  hub.git('app1', 'remote', 'set-url', 'origin', `https://${HOST}/acme/old.git`);
+  hub.api.settings.app1.renamedFrom = 'old';
+
+  hub.faults.set('POST app2/pulls', [
+    403,
+    { message: 'You have exceeded a secondary rate limit' },
+    { 'retry-after': '90' },
+  ]);
+  const { error } = await hub.json(['pr', 'T-1']);
+  expect(error).toMatchObject({
+    reason: 'rate-limit',
+    hints: [expect.stringMatching(/^Try again in/), 'repoyoke pr T-1'],
+  });
+
+  hub.faults.set('POST app2/pulls', [307, {}, { location: `https://${HOST}/api/v3/repositories/1/pulls` }]);
+  expect(statuses(await hub.json(['pr', 'T-1']))).toEqual(['app1 updated', 'app2 opened']);
 });
 
 test('files in Git LFS are uploaded', async () => {

@@ -1,30 +1,32 @@
 import { join } from 'node:path';
 import { RepoyokeError } from '@repoyoke/core';
-import type { TaskRepo } from '@repoyoke/core';
-import { userSetting } from './remotes.ts';
-import type { Remote } from './remotes.ts';
+import type { Task, TaskRepo } from '@repoyoke/core';
+import { userSettings } from './remotes.ts';
+import type { Remote, Route } from './remotes.ts';
+
+const ONLY_THIS_REF = ['--porcelain', '--no-follow-tags', '--recurse-submodules=no'];
 
 /**
  * Sends one commit to the task's branch and nothing else: no tag, no submodule, never with force. Pushing the commit,
  * not the local branch, also leaves no upstream behind.
  */
-export async function push(repo: TaskRepo, remote: Remote, commit: string): Promise<void> {
+export async function push(task: Task, repo: TaskRepo, remote: Remote, commit: string): Promise<void> {
   // Git LFS uploads its files in the user's pre-push hook.
-  const hooks = (await userSetting(repo, 'core.hooksPath')) ?? join(repo.commonDir, 'hooks');
-  const refspec = `${commit}:refs/heads/${repo.branch}`;
+  const hooks = (await userSettings(repo, 'core.hooksPath')).at(-1) ?? join(repo.commonDir, 'hooks');
   const { exitCode, stdout, stderr } = await repo.sourceGit.attempt(
-    ['push', '--porcelain', '--no-follow-tags', '--recurse-submodules=no', '--', remote.name, refspec],
+    ['push', ...ONLY_THIS_REF, '--', remote.name, `${commit}:refs/heads/${repo.branch}`],
     { config: { 'core.hooksPath': hooks }, env: { GIT_LITERAL_PATHSPECS: '0' } },
   );
-  if (exitCode === 0) return;
+  // This ref tells `resume` that others can push to the branch. Git writes none in a clone of a single branch.
+  if (exitCode === 0) return void (await repo.sourceGit.bytes(['update-ref', copyOf(remote, repo.branch), commit]));
 
   if (/^!\t.*\t\[rejected\]/m.test(stdout.toString())) {
     const message = `${repo.branch} on ${remote.name} has commits that the task does not, and is never overwritten.`;
     throw new RepoyokeError('refused', message, {
       reason: 'diverged',
       hints: [
-        `To see them, in ${repo.source}: git fetch ${remote.name} ${repo.branch} && git log ${commit}..FETCH_HEAD`,
-        'If they are from an earlier task of this id, delete that branch on GitHub.',
+        'If they are from an earlier task of this id, delete that branch on GitHub. Otherwise take them in:',
+        `repoyoke resume ${task.id} --no-merge`,
       ],
     });
   }
@@ -32,9 +34,30 @@ export async function push(repo: TaskRepo, remote: Remote, commit: string): Prom
   throw new RepoyokeError('command', `The push to ${remote.name} failed:\n${output}`, { reason: 'push' });
 }
 
-/** The user's own commits that the task was cut from, and that the remote's integration branch is not known to have. */
-export async function countUnpushed(repo: TaskRepo, remote: Remote, base: string): Promise<number> {
-  const known = `refs/remotes/${remote.name}/${repo.integrationBranch}`;
-  const { exitCode, stdout } = await repo.sourceGit.attempt(['rev-list', '--count', `${known}..${base}`, '--']);
-  return exitCode === 0 ? Number(stdout.toString()) : 0;
+/** Deletes the task's branch on the remote, unless it has moved from `commit` or is gone already. */
+export async function deleteRemoteBranch(repo: TaskRepo, remote: Remote, commit: string): Promise<void> {
+  const ref = `refs/heads/${repo.branch}`;
+  const lease = `--force-with-lease=${ref}:${commit}`;
+  await repo.sourceGit.attempt(['push', ...ONLY_THIS_REF, lease, '--', remote.name, `:${ref}`]);
+  await repo.sourceGit.attempt(['update-ref', '-d', copyOf(remote, repo.branch), commit]);
+}
+
+export async function fetchIntegrationBranch(task: Task, repo: TaskRepo, remote: Remote): Promise<void> {
+  const refspec = `+refs/heads/${repo.integrationBranch}:${copyOf(remote, repo.integrationBranch)}`;
+  const { exitCode, stderr } = await repo.sourceGit.attempt(['fetch', '--no-tags', '--', remote.name, refspec]);
+  if (exitCode !== 0) task.warn(`${repo.name}: ${stderr}`);
+}
+
+/** The user's own commits that the task was cut from, and that no branch of the remote has. */
+export async function countUnpushed(task: Task, repo: TaskRepo, { base, head }: Route): Promise<number> {
+  const known = [base, head].map(({ name }) => `--remotes=${name}`);
+  const count = async (): Promise<number> =>
+    Number(await repo.sourceGit.text(['rev-list', '--count', repo.base, '--not', ...known, '--']));
+  if ((await count()) === 0) return 0;
+  await fetchIntegrationBranch(task, repo, base);
+  return count();
+}
+
+function copyOf(remote: Remote, branch: string): string {
+  return `refs/remotes/${remote.name}/${branch}`;
 }
