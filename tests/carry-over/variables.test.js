@@ -21,6 +21,7 @@ test("no variable leads to the user's checkout or to another task, for the agent
   };
   const project = await w.open({ agent: `${dump('$REPOYOKE_TASK')}; echo x > "$REPOYOKE_TASK"`, env });
 
+  await project.prepare('T-0');
   for (const task of ['T-1', 'T-2']) await project.run(task, REQUEST);
 
   const [first, second, room] = ['T-1', 'T-2', 'room'].map((name) => parseEnv(read(w.home, name)));

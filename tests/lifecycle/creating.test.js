@@ -205,13 +205,17 @@ test('a base belongs to one project', async () => {
 });
 
 test('a file that is older than its line-ending rule is no change, even when it is written again', async () => {
-  const w = fixture({ products: [], files: { project: { 'old.txt': 'a\r\nb\r\n', 'same.txt': 'a\r\n' } } });
-  const crlf = w.git('project', 'rev-parse', 'main:old.txt', 'main:same.txt');
-  w.commit('project', { '.gitattributes': '* text eol=lf\n' });
-  const project = await w.open({ agent: `printf 'a\\r\\n' > same.txt; echo x > new` });
+  const w = fixture({
+    products: [],
+    files: { project: { 'old.txt': 'a\r\nb\r\n', 'same.txt': 'a\r\n', 'mixed.bat': 'a\r\nb\n' } },
+  });
+  const crlf = w.git('project', 'rev-parse', 'main:old.txt', 'main:same.txt', 'main:mixed.bat');
+  w.commit('project', { '.gitattributes': '* text eol=lf\n*.bat eol=crlf\n' });
+  writeFiles(w.project, { '.git/hooks/pre-commit': '#!/bin/sh\ntouch old.txt mixed.bat\n' });
+  const project = await w.open({ agent: `printf 'a\\r\\n' > same.txt; touch mixed.bat; echo x > new` });
 
   const { changes, setup_changes: bySetup } = await project.run('T-1', { provider: 'command', prompt: 'Work' });
 
   expect([changes.map(({ path }) => path), bySetup]).toEqual([['new'], []]);
-  expect(w.git('project', 'rev-parse', 'main:old.txt', 'main:same.txt')).toBe(crlf);
+  expect(w.git('project', 'rev-parse', 'main:old.txt', 'main:same.txt', 'main:mixed.bat')).toBe(crlf);
 });

@@ -8,6 +8,7 @@ import { SUBMODULE_MODE } from '../git/trees.ts';
 import type { Store } from '../store/store.ts';
 import { trash } from '../store/trash.ts';
 import { movePath, readIfPresent, writePrivateFile } from '../support/files.ts';
+import { onlyConverted } from '../worktree/conversions.ts';
 import type { Worktree } from '../worktree/worktree.ts';
 
 /** One repo's files in a room. Git reads them through the task's git folder and a private index, never the room's own. */
@@ -81,9 +82,12 @@ export class RoomCheckout implements Checkout {
   async modified(): Promise<RawPath[]> {
     // Git would look into a submodule, under whatever config lies there.
     const submodules = this.#files!.withMode(SUBMODULE_MODE).map((path) => `:(exclude,literal)${displayPath(path)}`);
-    return this.git.fields(['ls-files', '-z', '--modified', '--', '.', ...submodules], {
+    const paths = await this.git.fields(['ls-files', '-z', '--modified', '--', '.', ...submodules], {
       env: { GIT_LITERAL_PATHSPECS: '0' },
     });
+    const place = { git: this.git, root: this.path, tracked: this.#files!, pinned: this.repo.record.pinned_settings };
+    const untouched = new Set(await onlyConverted(place, paths));
+    return paths.filter((path) => !untouched.has(path));
   }
 
   #moveStrangersAway(files: GitListing, prefix: RawPath): void {

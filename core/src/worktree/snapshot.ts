@@ -9,9 +9,10 @@ import { applyToIndex, asAdditions, sameEntry, SUBMODULE_MODE } from '../git/tre
 import type { Seen } from '../store/record.ts';
 import { Memo } from '../support/concurrency.ts';
 import { copyIndex, linkIndex, listFolder, removeFile, statSignature } from '../support/files.ts';
-import { renamesOfCase, undoneConversions } from './disk-and-index.ts';
+import { onlyConverted } from './conversions.ts';
 import type { History } from './history.ts';
-import { copySparseFlags, SEE_PRESENT_FILES } from './sparse.ts';
+import { renamesOfCase } from './letter-case.ts';
+import { copySparseFlags, SEE_PRESENT_FILES, SPARSE } from './sparse.ts';
 
 /** A tree and a private index that holds it. */
 export interface IndexedTree {
@@ -31,7 +32,8 @@ export type SetupChanges = Record<RawPath, TreeEntry | null>;
 export interface SnapshotSource {
   git(): Git;
   root(): string;
-  beganSparse(): boolean;
+  /** The git settings that were noted when the task began. */
+  pinned: Record<string, string>;
   /** Nothing, where letter case counts. */
   inventoryIfCaseless(): Promise<Inventory | undefined>;
   history: History;
@@ -142,7 +144,7 @@ export class Snapshots {
       const isTouched = known?.real !== statSignature(realIndex());
       const staged = isTouched ? seeded.changesTo(await listIndex(git(), realIndex())) : [];
       const entries = seeded.with(staged);
-      const flagsMayDiffer = isTouched && this.#source.beganSparse();
+      const flagsMayDiffer = isTouched && this.#source.pinned[SPARSE] === 'true';
       if (staged.length === 0 && !flagsMayDiffer)
         return { index: seedIndex, entries, tree: known?.tree || undefined, staged: [] };
       const index = this.#scratch(seedIndex);
@@ -160,7 +162,7 @@ export class Snapshots {
 
   /** `changed` is false when git found nothing to add or remove. */
   async #addEverything(index: string, entries: GitListing): Promise<{ changed: boolean; added: RawPath[] }> {
-    const { git, root, inventoryIfCaseless } = this.#source;
+    const { git, root, pinned, inventoryIfCaseless } = this.#source;
     const inventory = await inventoryIfCaseless();
     const renames = inventory ? renamesOfCase(root(), inventory) : [];
     await applyToIndex(git(), index, renames);
@@ -176,10 +178,12 @@ export class Snapshots {
       '--pathspec-file-nul',
     ];
     const env = { GIT_INDEX_FILE: index, GIT_LITERAL_PATHSPECS: '0' };
-    const config = this.#source.beganSparse() ? SEE_PRESENT_FILES : {};
+    const config = pinned[SPARSE] === 'true' ? SEE_PRESENT_FILES : {};
     const report = (await git().bytes(args, { input: nulTerminated(pathspecs), env, config })).toString('latin1');
     const added = Array.from(report.matchAll(/^add '([^]*?)'$/gm), ([, path]) => path!);
-    await applyToIndex(git(), index, undoneConversions(root(), entries, added));
+    const untouched = await onlyConverted({ git: git(), root: root(), tracked: entries, pinned }, added);
+    const putBack = untouched.map((rawPath) => ({ rawPath, before: null, after: entries.get(rawPath)! }));
+    await applyToIndex(git(), index, putBack);
     return { changed: report.length + renames.length > 0, added };
   }
 

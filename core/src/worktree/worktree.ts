@@ -140,7 +140,7 @@ export class Worktree {
     this.snapshots = new Snapshots({
       git: () => this.git,
       root: () => this.path,
-      beganSparse: () => record.pinned_settings[SPARSE] === 'true',
+      pinned: record.pinned_settings,
       inventoryIfCaseless: async () => (isOn(await this.gitConfig(), 'core.ignorecase') ? this.inventory() : undefined),
       history: this.history,
       realIndex: () => join(this.gitDir, 'index'),

@@ -26,10 +26,11 @@ export function forCommand(command: Command, { task, site, cwd }: ConfineRequest
 export async function forAgent(launch: Launch, task: Task, context: PluginContext): Promise<Launch> {
   const { site } = task;
   const PATH = searchPathIn(site, task, task.env.PATH, () => false);
+  const env = { ...variablesIn(site, task, task.folder), ...launch.env };
+  if (PATH === (task.env.PATH ?? '') || launch.env.PATH) return { ...launch, env };
   // The CLI itself may be installed in the checkout.
-  const program = PATH === task.env.PATH || launch.command.includes('/') ? null : await context.which(launch.command);
-  const command = program && counterpartOf(program, site, task) !== program ? program : launch.command;
-  return { ...launch, command, env: { ...variablesIn(site, task, task.folder), PATH, ...launch.env } };
+  const command = (!launch.command.includes('/') && (await context.which(launch.command))) || launch.command;
+  return { ...launch, command, env: { ...env, PATH } };
 }
 
 /** The site's place for a path in a checkout or in the task. A path of another task has none, and any other stays. */
@@ -41,7 +42,11 @@ export function counterpartOf(path: string, site: Site, task: Task): string | un
     // A home folder that is itself a repo holds the user's toolchains too.
     return [worktree, ...(isInside(task.env.HOME ?? '/', source) ? [] : [source])].map((from) => ({ from, to }));
   });
-  const [nearest] = [...roots, { from: dirname(task.folder), to: undefined }]
+  // The base may be a folder that holds more than tasks.
+  const base = dirname(task.folder);
+  const [top = ''] = relative(base, real).split('/');
+  const isTask = !top.startsWith('.') && top !== '' && existsSync(join(dirname(task.stateFolder), top));
+  const [nearest] = [...roots, ...(isTask ? [{ from: join(base, top), to: undefined }] : [])]
     .filter(({ from }) => isInside(real, from))
     .sort((a, b) => b.from.length - a.from.length);
   if (!nearest || isInside(real, site.folder)) return path;
@@ -51,7 +56,7 @@ export function counterpartOf(path: string, site: Site, task: Task): string | un
 function variablesIn(site: Site, task: Task, composeScope: string): Environment {
   const changes: Environment = {};
   for (const [name, given] of Object.entries(task.env)) {
-    if (!given?.includes('/') || name === 'PATH' || OWN.test(name)) continue;
+    if (!given?.includes('/') || given.includes('://') || name === 'PATH' || OWN.test(name)) continue;
     // A single file, such as a certificate, is the user's setting and not the repo's code.
     const parts = given
       .split(delimiter)

@@ -23,7 +23,9 @@ export function keepWithinBounds({ store, emit }: Runtime): void {
 
 /** Only `prune` may delete a rescue. */
 function whyPruneIsDue({ root }: Store): string | undefined {
-  const names = pathsIn(join(root, 'rescued')).flatMap(listFolder);
+  const names = pathsIn(join(root, 'rescued'))
+    .flatMap(listFolder)
+    .filter((name) => !name.startsWith('.'));
   // A rescue's name starts with its time.
   const old = names.filter((name) => name < timeStamp(Date.now() - RESCUE_DAYS * DAY_MS)).length;
   if (old > 0) return `"repoyoke prune" would drop ${plural(old, 'rescue')} older than ${RESCUE_DAYS} days.`;
