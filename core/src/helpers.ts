@@ -10,7 +10,7 @@ export { DISPOSABLE_FOLDERS } from './git/inventory.ts';
 export { listTree } from './git/listing.ts';
 export { diskPath, foldCase, isReachable, nulTerminated, parentsOf, rawPathOf } from './git/paths.ts';
 export { contains, hasCommit, shortId } from './git/refs.ts';
-export { isOn, readGitConfig, settingOf } from './git/settings.ts';
+export { gitConfigText, isOn, readGitConfig, settingOf } from './git/settings.ts';
 export { dirtyFilesOfSubmodule, OFFLINE } from './git/submodules.ts';
 export { countChanges, diffTrees, SUBMODULE_MODE, SYMLINK_MODE } from './git/trees.ts';
 export { absolutePathOf, withGitSettings } from './process/environment.ts';

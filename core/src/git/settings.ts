@@ -44,6 +44,17 @@ export async function readGitConfig(git: Git): Promise<GitConfigEntry[]> {
   return entries;
 }
 
+/** The text of a config file that holds these settings. */
+export function gitConfigText(entries: Pick<GitConfigEntry, 'key' | 'value'>[]): string {
+  const quoted = (text: string): string => `"${text.replaceAll(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+  return entries
+    .map(({ key, value }) => {
+      const [, section, subsection, name] = /^([^.]+)\.(?:(.*)\.)?([^.]+)$/s.exec(key)!;
+      return `[${section}${subsection === undefined ? '' : ` ${quoted(subsection)}`}]\n\t${name} = ${quoted(value)}\n`;
+    })
+    .join('');
+}
+
 export function settingOf(config: GitConfigEntry[], key: string): string | undefined {
   return config.findLast((entry) => entry.key === key)?.value;
 }

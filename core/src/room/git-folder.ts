@@ -4,8 +4,10 @@ import { userPath } from '../config/locate.ts';
 import type { Environment } from '../contract/agent.ts';
 import type { GitConfigEntry } from '../contract/git.ts';
 import { isReachable, rawPathOf } from '../git/paths.ts';
-import { settingOf } from '../git/settings.ts';
+import { gitConfigText, settingOf } from '../git/settings.ts';
 import { copyIndex, ifPresent, isInside, listFolder, lstatIfPresent } from '../support/files.ts';
+import { isSecretName } from '../support/known-secrets.ts';
+import { redact } from '../support/redact.ts';
 import type { Worktree } from '../worktree/worktree.ts';
 import type { RoomCheckout } from './room-checkout.ts';
 
@@ -74,13 +76,11 @@ function configText(config: GitConfigEntry[], hooksPath: string | undefined): st
     ...(hooksPath ? [{ key: 'core.hookspath', value: hooksPath }] : []),
     ...own.map(({ key, value }) => ({ key, value: value.replace(/(?<=^https?:\/\/)[^/]*@/, '') })),
   ];
-  const quoted = (text: string): string => `"${text.replaceAll(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
-  return entries
-    .map(({ key, value }) => {
-      const [, section, subsection, name] = /^([^.]+)\.(?:(.*)\.)?([^.]+)$/s.exec(key)!;
-      return `[${section}${subsection === undefined ? '' : ` ${quoted(subsection)}`}]\n\t${name} = ${quoted(value)}\n`;
-    })
-    .join('');
+  return gitConfigText(entries.filter(({ key, value }) => !holdsSecret(key, value)));
+}
+
+function holdsSecret(key: string, value: string): boolean {
+  return isSecretName(key.slice(key.lastIndexOf('.') + 1)) || redact(value, []) !== value;
 }
 
 /** Copies files to `name` under `root`, but none that is there. A link stays one if it finds its target in the room. */

@@ -34,7 +34,7 @@ function make(folder: string): boolean {
  * The real paths of the caches that builds and tests write. Missing ones are made, since a tool could not make them from
  * inside a sandbox. One that lies in a `closed` folder is left out.
  */
-export function toolCaches(env: Environment, closed: readonly string[]): string[] {
+function toolCaches(env: Environment, closed: readonly string[]): string[] {
   const ofInstalledTools = TOOL_HOMES.flatMap(({ folder, variable, caches }) => {
     const toolHome = (variable && env[variable]) || homeFolder(env, folder);
     return existsSync(toolHome) ? caches.map((cache) => join(toolHome, cache)) : [];

@@ -3,7 +3,7 @@ export type { Needs } from './access.ts';
 export { hasFlag, takeFlag, withSubcommand } from './args.ts';
 export { ISOLATION_ARGS, probeBubblewrap } from './bubblewrap.ts';
 export type { Bubblewrap } from './bubblewrap.ts';
-export { openCaches, toolCaches } from './caches.ts';
+export { openCaches } from './caches.ts';
 export type * from './contract.ts';
 export { unfinished } from './ending.ts';
 export { failure, jsonLines, said, toolCall } from './events.ts';

@@ -1,16 +1,16 @@
 import { definePlugin, RepoyokeError } from '@repoyoke/core';
 import type { Diagnosis } from '@repoyoke/core';
 import { listFolder } from '@repoyoke/core/helpers';
-import { probeBubblewrap } from '@repoyoke/provider-kit';
-import type { Bubblewrap } from '@repoyoke/provider-kit';
+import type { Obstacle } from '@repoyoke/provider-kit';
+import { findBackEnd } from './back-end.ts';
+import type { BackEnd } from './back-end.ts';
 import { OPTIONS_SCHEMA } from './options.ts';
 import type { SandboxOptions } from './options.ts';
 
 export type { SandboxOptions };
 
 const GRANT =
-  "Edits and commands in the task's worktrees, with the toolchains, this project's caches and its own state (bubblewrap).";
-const LIMIT = 'A host that is granted can be sent whatever the task can read.';
+  "Edits and commands in the task's worktrees, with the toolchains, this project's caches and its own state";
 const OPT_OUT = 'Or let tasks read, write and reach all that you can: plugins: { sandbox: { required: false } }';
 
 const SUBJECTS = {
@@ -23,8 +23,9 @@ const SUBJECTS = {
 /** After every provider, whenever it was loaded. */
 const LAST = { name: 'sandbox', stage: 100 };
 
-function diagnosis({ program, obstacle }: Bubblewrap, required: boolean): Diagnosis {
-  if (!obstacle) return { subject: 'sandbox', status: 'ok', detail: `bubblewrap works (${program}).` };
+function diagnosis(found: BackEnd | { obstacle: Obstacle }, required: boolean): Diagnosis {
+  if (!found.obstacle) return { subject: 'sandbox', status: 'ok', detail: `${found.name} works.` };
+  const { obstacle } = found;
   const effect = required
     ? 'No task will run'
     : 'Set-up, validations, commit hooks and `command` agents are not confined';
@@ -48,8 +49,8 @@ export default definePlugin<SandboxOptions>({
   apply(hooks, context) {
     const { required = context.env.REPOYOKE_SANDBOX !== 'optional' } = context.options;
 
-    async function requireSandbox(): Promise<Bubblewrap> {
-      const found = await probeBubblewrap(context);
+    async function requireSandbox(): ReturnType<typeof findBackEnd> {
+      const found = await findBackEnd(context);
       if (!found.obstacle || !required) return found;
       const { cause, remedy } = found.obstacle;
       throw new RepoyokeError('refused', `A task's code runs only in a sandbox, but ${cause}.`, {
@@ -61,22 +62,23 @@ export default definePlugin<SandboxOptions>({
     hooks.beforeStart.tapPromise('sandbox', async () => void (required && (await requireSandbox())));
 
     hooks.buildProviderArgs.tapPromise(LAST, async (launch) => {
-      if ((await requireSandbox()).obstacle || launch.confined) return launch;
-      return {
-        ...launch,
-        grants: [GRANT, ...describe(context.options), ...launch.grants],
-        limits: [LIMIT, ...launch.limits],
-      };
+      // On macOS a CLI's own sandbox takes the place of ours.
+      const found = await (launch.confined && process.platform === 'darwin' ? findBackEnd(context) : requireSandbox());
+      if (launch.confined)
+        return { ...launch, env: { ...(await import('./rules.ts')).ownSandboxVariables(context), ...launch.env } };
+      if (found.obstacle) return launch;
+      const grants = [`${GRANT} (${found.name}).`, ...describe(context.options), ...launch.grants];
+      return { ...launch, grants, limits: [...found.limits, ...launch.limits] };
     });
 
     hooks.confineCommand.tapPromise('sandbox', async (command, request) => {
       if (request.purpose === 'probe') {
-        const { obstacle } = await probeBubblewrap(context);
-        const { withRules } = await import('./rules.ts');
-        return withRules({ ...command, confined: !obstacle, isolated: !obstacle }, request, context);
+        const found = await findBackEnd(context);
+        const answer = { ...command, confined: !found.obstacle, isolated: !found.obstacle && found.hasNamespaces };
+        return (await import('./rules.ts')).withRules(answer, request, context);
       }
       const found = await requireSandbox();
-      if (!found.obstacle) return (await import('./linux/wrap.ts')).wrap(found.program, command, request, context);
+      if (!found.obstacle) return (await import('./plan.ts')).confine(command, request, context, found.wrap);
       const { cause, remedy } = found.obstacle;
       if (!request.baseCode)
         request.task.warn(`${SUBJECTS[request.purpose]} without a sandbox, because ${cause}. ${remedy}`);
@@ -89,6 +91,6 @@ export default definePlugin<SandboxOptions>({
       if (!dryRun) context.trash(context.dataFolder);
     });
 
-    hooks.diagnose.tapPromise('sandbox', async ({ add }) => add(diagnosis(await probeBubblewrap(context), required)));
+    hooks.diagnose.tapPromise('sandbox', async ({ add }) => add(diagnosis(await findBackEnd(context), required)));
   },
 });

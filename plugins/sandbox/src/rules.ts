@@ -1,26 +1,40 @@
-import type { Command, ConfineRequest, SandboxRules } from '@repoyoke/core';
-import { cachesOf } from './files/caches.ts';
+import { mkdirSync } from 'node:fs';
+import type { Command, ConfineRequest, Environment, SandboxRules } from '@repoyoke/core';
+import { registryOf } from '@repoyoke/provider-kit';
+import { cachesOf, cacheVariables } from './files/caches.ts';
 import { grantedFiles } from './files/granted.ts';
+import { tasksShelf } from './files/shelves.ts';
 import { grantsFor } from './grants.ts';
 import type { Context } from './grants.ts';
 import { destinationOf } from './network/hosts.ts';
 
-/** The answer to a probe. Few callers want the rules, so they are worked out when they are read. */
-export function withRules(command: Command, request: ConfineRequest, context: Context): Command {
-  return Object.defineProperty(command, 'rules', { enumerable: true, get: () => rulesFor(command, request, context) });
+/**
+ * Completes the answer to a probe. Inside bubblewrap the usual paths lead to stand-ins and our proxy knows the hosts;
+ * elsewhere a CLI's own sandbox has to be told where the project's caches and the registry are.
+ */
+export async function withRules(command: Command, request: ConfineRequest, context: Context): Promise<Command> {
+  const registry = command.isolated ? [] : await registryOf('npm', context);
+  function rules(): SandboxRules {
+    const grants = grantsFor(command, request, context);
+    const { entries } = grantedFiles(command, request, grants, context);
+    const gitFolders = request.task.repos.map(({ commonDir }) => commonDir);
+    const own = command.isolated
+      ? [...cachesOf(grants.env).map(({ path }) => path), ...gitFolders]
+      : [tasksShelf(context)];
+    if (!command.isolated) mkdirSync(tasksShelf(context), { recursive: true });
+    return {
+      readable: [...[...entries].filter(([, { kind }]) => kind === 'read').map(([path]) => path), ...gitFolders],
+      writable: [...own, ...grants.writable],
+      hosts: [...new Set([...grants.hosts, ...registry].map((host) => destinationOf(host).host))],
+      ports: grants.ports,
+      withheld: grants.withheld,
+    };
+  }
+  // Few callers want them.
+  return Object.defineProperty(command, 'rules', { enumerable: true, get: rules });
 }
 
-function rulesFor(command: Command, request: ConfineRequest, context: Context): SandboxRules {
-  const grants = grantsFor(command, request, context);
-  const { entries } = grantedFiles(command, request, grants, context);
-  const gitFolders = request.task.repos.map(({ commonDir }) => commonDir);
-  // Only inside repoyoke's own sandbox do these paths lead to something that a task may write.
-  const standIns = command.confined ? [...cachesOf(grants.env).map(({ path }) => path), ...gitFolders] : [];
-  return {
-    readable: [...[...entries].filter(([, { kind }]) => kind === 'read').map(([path]) => path), ...gitFolders],
-    writable: [...standIns, ...grants.writable],
-    hosts: [...new Set(grants.hosts.map((host) => destinationOf(host).host))],
-    ports: grants.ports,
-    withheld: grants.withheld,
-  };
+/** For an agent that runs in its own sandbox alone, where no mount puts the project's caches in place. */
+export function ownSandboxVariables(context: Context): Environment {
+  return cacheVariables(tasksShelf(context));
 }

@@ -1,15 +1,15 @@
 import type { Task } from '@repoyoke/core';
+import { isSecretName } from '@repoyoke/core/helpers';
 
-/** Whole words only, so that `TOKENIZERS_PARALLELISM` and `MAX_TOKENS` are no secrets. */
-const SECRET_NAME =
-  /(token|secret|passw(or)?d|passphrase|credentials?|(api|access|private)_?key|auth_?ident|smtppass)(?![a-z])|[^a-z]pwd$|(^|[^a-z])(auth|pass|pat|key|dsn|cookie)$|webhook/i;
-const PLACE_NAME = /[_-](file|path|dir)$/i;
+/** Logins that no output would give away by their name. */
+const OTHER_LOGIN = /(^|_)(dsn|cookie)$|webhook|auth_?ident|smtppass/i;
 const SWITCH = /^(true|false|yes|no|on|off|\d{0,2})$/i;
+const COUNT_OF_TOKENS = /tokens$/i;
 
 /** Whether a variable or a setting is a secret, by its name or by its value. */
 export function isSecret(task: Task, name: string, value: string): boolean {
-  if (SWITCH.test(value)) return false;
-  return (SECRET_NAME.test(name) && !PLACE_NAME.test(name)) || task.redact(value) !== value;
+  if (SWITCH.test(value) || (COUNT_OF_TOKENS.test(name) && Number(value) > 0)) return false;
+  return isSecretName(name) || OTHER_LOGIN.test(name) || task.redact(value) !== value;
 }
 
 /** Takes the login out of each address. A bare user name stays for ssh, where it is no secret and is needed. */

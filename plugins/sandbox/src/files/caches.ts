@@ -76,3 +76,21 @@ export function cachesOf(env: Environment): Cache[] {
     ...Object.entries(programs).map((entry) => entryOf('programs', entry)),
   ].filter(({ name, path }) => isAbsolute(path) && (!NEEDS[name] || statOf(path) || isOnPath(NEEDS[name])));
 }
+
+/** Where no mount can put a shelf in place, these lead the tools to it. */
+export function cacheVariables(shelf: string): Environment & { pnpm_config_store_dir: string } {
+  return {
+    XDG_CACHE_HOME: join(shelf, GENERAL),
+    npm_config_cache: join(shelf, 'npm-home'),
+    pnpm_config_store_dir: join(shelf, 'pnpm-store'),
+    YARN_CACHE_FOLDER: join(shelf, 'yarn'),
+    YARN_GLOBAL_FOLDER: join(shelf, 'berry'),
+    BUN_INSTALL_CACHE_DIR: join(shelf, 'bun'),
+    PIP_CACHE_DIR: join(shelf, 'pip'),
+    UV_CACHE_DIR: join(shelf, 'uv'),
+    GOMODCACHE: join(shelf, 'go-modules'),
+    GOCACHE: join(shelf, 'go-build'),
+    CARGO_HOME: join(shelf, 'cargo-home'),
+    GRADLE_USER_HOME: join(shelf, 'gradle-home'),
+  };
+}

@@ -1,4 +1,5 @@
 import type { GitConfigEntry, Task } from '@repoyoke/core';
+import { gitConfigText } from '@repoyoke/core/helpers';
 import { isSecret, withoutLogins } from '../secrets.ts';
 
 /** Includes are already followed. The rest log in, or lead to a proxy or a daemon outside the sandbox. */
@@ -10,22 +11,22 @@ const FREELY_NAMED = /^(alias|submodule|branch)\./;
 export function isShownSetting(task: Task, key: string, value: string): boolean {
   const plainKey = withoutLogins(key);
   if (LEFT_OUT.test(key.toLowerCase()) || task.redact(plainKey) !== plainKey) return false;
-  return !isSecret(task, FREELY_NAMED.test(key) ? '' : key.slice(key.lastIndexOf('.') + 1), withoutLogins(value));
+  return !isSecret(task, nameIn(key), withoutLogins(value));
+}
+
+/** Whether the repo's own config holds a token or a password. */
+export function holdsLogin(task: Task, entries: GitConfigEntry[]): boolean {
+  const isLogin = ({ key, value }: GitConfigEntry): boolean =>
+    key.endsWith('.extraheader') || withoutLogins(key + value) !== key + value || isSecret(task, nameIn(key), value);
+  return entries.some((entry) => ['local', 'worktree'].includes(entry.scope) && isLogin(entry));
 }
 
 /** The text of a config file with the settings of these scopes, but for those that hold or fetch a login. */
 export function configWithoutLogins(task: Task, entries: GitConfigEntry[], ...scopes: string[]): string {
-  return entries
-    .filter(({ scope, key, value }) => scopes.includes(scope) && isShownSetting(task, key, value))
-    .map(({ key, value }) => configEntry(withoutLogins(key), withoutLogins(value)))
-    .join('');
+  const shown = entries.filter(({ scope, key, value }) => scopes.includes(scope) && isShownSetting(task, key, value));
+  return gitConfigText(shown.map(({ key, value }) => ({ key: withoutLogins(key), value: withoutLogins(value) })));
 }
 
-export function configEntry(key: string, value: string): string {
-  const [, section, subsection, name] = /^([^.]*)(?:\.(.*))?\.([^.]*)$/s.exec(key) ?? [];
-  return `[${section}${subsection === undefined ? '' : ` ${quoted(subsection)}`}]\n\t${name} = ${quoted(value)}\n`;
-}
-
-function quoted(text: string): string {
-  return `"${text.replaceAll(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+function nameIn(key: string): string {
+  return FREELY_NAMED.test(key) ? '' : key.slice(key.lastIndexOf('.') + 1);
 }

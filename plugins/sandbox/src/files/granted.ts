@@ -1,36 +1,14 @@
 import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Command, ConfineRequest } from '@repoyoke/core';
 import { realPath } from '@repoyoke/core/helpers';
 import type { Context, Grants } from '../grants.ts';
 import { agentSettingsIn } from './agent-settings.ts';
 import { namedFiles } from './named.ts';
 import { pathsNamedIn } from './package-settings.ts';
+import { showSystem } from './system.ts';
 import { Toolchains } from './toolchains.ts';
 import { liesIn, statOf, View } from './view.ts';
-
-const SYSTEM = [
-  ['/usr', '/etc', '/sys', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32', '/opt', '/snap'],
-  [
-    '/nix/store',
-    '/gnu/store',
-    '/run/current-system',
-    '/var/lib/ca-certificates',
-    '/var/lib/gems',
-    '/var/cache/fontconfig',
-  ],
-].flat();
-
-const ROOTS_SECRETS = [
-  'shadow',
-  'shadow-',
-  'gshadow',
-  'gshadow-',
-  'ssl/private',
-  'pki/tls/private',
-  'apt/auth.conf',
-  'apt/auth.conf.d',
-];
 
 /** From a worktree, these task runners write their caches in the main checkout. */
 const SHARED_WITH_CHECKOUT = { 'turbo.json': '.turbo', 'turbo.jsonc': '.turbo', 'nx.json': '.nx' };
@@ -48,16 +26,14 @@ export function grantedFiles(command: Command, request: ConfineRequest, grants: 
   const toolchains = new Toolchains(view, env, [home, ...temp, env.TMPDIR || '/tmp', ...closed]);
   for (const folder of [base, ...grants.writable, ...grants.stateFolders]) view.distrust(folder);
 
-  for (const path of SYSTEM) view.show(path);
-  // Where its own settings have an owner with no name in the sandbox, ssh refuses to start.
-  view.hide('/etc/ssh');
-  for (const name of process.getuid?.() === 0 ? ROOTS_SECRETS : []) view.hide(join('/etc', name));
+  showSystem(view);
   for (const path of [...temp, env.HOME || home]) view.set(path, { kind: 'private' });
   for (const path of closed) view.set(path, { kind: 'hidden' });
 
   toolchains.showAll();
+  // Below the base, only what plugins have laid out for the command: never another site's files.
   const named = namedFiles(command, env, view).filter(
-    (path) => !liesIn(view.resolve(path)!, [base]) || liesIn(path, [task.stateFolder]),
+    (path) => !liesIn(view.resolve(path)!, [base]) || liesIn(path, [task.stateFolder, dirname(context.dataFolder)]),
   );
   for (const path of [process.execPath, command.command, ...named])
     if (path.startsWith('/')) toolchains.showProgram(path);

@@ -1,4 +1,4 @@
-import type { Task } from '@repoyoke/core';
+import type { Environment, Task } from '@repoyoke/core';
 import type { SettingsFile } from '@repoyoke/provider-kit';
 import { isSecret, withoutLogins } from '../secrets.ts';
 
@@ -29,6 +29,13 @@ export function withoutTokens(task: Task, { path, text }: SettingsFile): string 
 export function withoutProxies({ text }: SettingsFile): string {
   const lines = text.split('\n').filter((line) => !PROXY_SETTING.test(SETTING.exec(line)?.[1] ?? ''));
   return lines.join('\n');
+}
+
+/** The proxy that settings name, as the usual variables. The sandbox's own passes all traffic on to it. */
+export function proxiesIn(files: SettingsFile[]): Environment {
+  const settings = files.flatMap(({ text }) => text.split('\n').map((line) => SETTING.exec(line) ?? []));
+  const proxy = settings.find(([, name = '', value = '']) => PROXY_SETTING.test(name) && value.includes('://'))?.[2];
+  return { ALL_PROXY: proxy, NO_PROXY: settings.find(([, name]) => name === 'noproxy')?.[2] };
 }
 
 /** The variables that settings refer to, such as `${NPM_TOKEN}`. */

@@ -16,9 +16,13 @@ const visited = new WeakSet<Site>();
 export function shelvesFor({ baseCode, site }: ConfineRequest, context: Context): Shelves {
   const shelf = (name: string): string => join(context.dataFolder, name);
   if (baseCode) return [shelf('base')];
-  if (!site.isRoom) return [shelf('tasks'), shelf('base')];
+  if (!site.isRoom) return [tasksShelf(context), shelf('base')];
   const own = shelf(`room-${createHash('sha256').update(site.folder).digest('hex').slice(0, 12)}`);
   if (!visited.has(site)) context.trash(own);
   visited.add(site);
   return [own, shelf('base')];
+}
+
+export function tasksShelf(context: Context): string {
+  return join(context.dataFolder, 'tasks');
 }

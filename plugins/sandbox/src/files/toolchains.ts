@@ -6,7 +6,7 @@ import type { View } from './view.ts';
 
 /** Where version managers keep what their shims start, and which version is chosen. */
 const IN_HOME = [
-  ['.rustup', '.pyenv', '.rbenv', '.nodenv', '.goenv', '.jenv', '.nvm', '.volta', '.asdf', '.sdkman', '.jdks', 'sdk'],
+  ['.rustup', '.pyenv', '.rbenv', '.nodenv', '.goenv', '.jenv', '.nvm', '.volta', '.asdf', '.sdkman', '.jdks'],
   [
     '.tool-versions',
     '.python-version',
@@ -17,7 +17,17 @@ const IN_HOME = [
     '.bun/install/global',
   ],
 ].flat();
-const IN_DATA = ['mise', 'fnm', 'uv/python', 'uv/tools', 'pnpm/global', 'pnpm/.tools', 'pnpm/nodejs', 'gem/ruby'];
+const IN_DATA = [
+  'mise',
+  'fnm',
+  'uv/python',
+  'uv/tools',
+  'pnpm/global',
+  'pnpm/.tools',
+  'pnpm/nodejs',
+  'gem/ruby',
+  'direnv/allow',
+];
 
 const TOOLCHAIN_VARIABLE =
   /^((JAVA|JDK|GRADLE|MAVEN|M2|ANDROID|RUSTUP|VOLTA|GEM|CUDA)_HOME|(PYENV|RBENV|DOTNET|ANDROID_SDK|FLUTTER)_ROOT|(NVM|FNM|SDKMAN|ASDF|ASDF_DATA|MISE_DATA|UV_PYTHON_INSTALL|UV_TOOL)_DIR|(LD_LIBRARY_|LIBRARY_|PKG_CONFIG_|NODE_|GEM_|PYTHON|CLASS|C)PATH|GOROOT|VIRTUAL_ENV|CONDA_PREFIX|PIP_FIND_LINKS|TERMINFO)$/;
@@ -75,7 +85,7 @@ export class Toolchains {
     const real = this.#view.reach(folder);
     if (!real || this.#searched.has(real) || liesIn(real, SYSTEM_PROGRAMS)) return;
     this.#searched.add(real);
-    if (this.#isInstallation(real)) this.#showInstallation(dirname(real));
+    for (const part of this.#isInstallation(real) ? partsOf(dirname(real)) : []) this.#showInstallation(part);
     this.#showInstallation(real);
     for (const entry of entriesOf(real))
       if (entry.isSymbolicLink() && !CREDENTIAL_FILE.test(entry.name)) this.#showLinked(join(real, entry.name));
@@ -102,11 +112,20 @@ export class Toolchains {
     if (wasShown) return;
     const credentials = entriesOf(real).filter((entry) => entry.isFile() && CREDENTIAL_FILE.test(entry.name));
     for (const { name } of credentials) this.#view.hide(join(real, name));
+    // Homebrew's services keep their data and sockets there.
+    if (statOf(join(real, 'Cellar'))) this.#view.hide(join(real, 'var'));
   }
 
   #isTooWide(real: string): boolean {
     return this.#tooWide.some((folder) => liesIn(folder, [real]));
   }
+}
+
+/** A git checkout is somebody's project, of which only what a program needs is shown. Homebrew is one only by origin. */
+function partsOf(installation: string): string[] {
+  const has = (name: string): boolean => Boolean(statOf(join(installation, name)));
+  if (!has('.git') || has('Cellar') || has('shims')) return [installation];
+  return [...SIGNS_OF_INSTALLATION, 'share', 'node_modules'].map((name) => join(installation, name));
 }
 
 function pathsIn(list = ''): string[] {

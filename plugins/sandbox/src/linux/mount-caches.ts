@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Environment } from '@repoyoke/core';
 import { cachesOf, GENERAL } from '../files/caches.ts';
 import type { Shelves } from '../files/shelves.ts';
-import { entriesOf } from '../files/view.ts';
+import { entriesOf, statOf } from '../files/view.ts';
 import type { View } from '../files/view.ts';
 
 /** A cache whose changes are lost with the sandbox, and the folder that is to keep them. */
@@ -24,7 +24,7 @@ export async function mountCaches(
   const caches = cachesOf(env).flatMap(({ name, holds, path: named }) => {
     const path = view.reach(named);
     // What the user has granted stays the user's own.
-    if (!path || view.entries.has(path) || view.isWritable(path)) return [];
+    if (!path || view.entries.has(path) || view.isWritable(path) || (view.shows(path) && !statOf(path))) return [];
     const warm = [...below.map((shelf) => join(shelf, name)), ...(holds === 'anything' ? [] : [path])];
     return [{ name, holds, path, warm: warm.filter(holdsSomething) }];
   });

@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { foldersAbove } from '@repoyoke/provider-kit';
 import { liesIn, statOf } from '../files/view.ts';
 import type { Entry, View } from '../files/view.ts';
@@ -7,6 +7,8 @@ import { layerArgs } from './layers.ts';
 
 /** Bubblewrap's arguments for a view. A later mount covers an earlier one, so the outer folders come first. */
 export function mountArgs(view: View): string[] {
+  // A mount point for what is missing would have to be made among the user's own files.
+  for (const path of view.entries.keys()) if (view.shows(dirname(path)) && !statOf(path)) view.entries.delete(path);
   for (const path of [...view.entries.keys(), ...view.links.keys()]) prepareWayTo(view, path);
   const entries = [...view.entries].sort(([one], [other]) => one.length - other.length);
   const links = [...view.links].filter(([path]) => isMissing(view, path));

@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import type { Environment } from '@repoyoke/core';
 import type { CacheToKeep } from './mount-caches.ts';
-import { splice } from '../network/gateway.ts';
+import { splice } from './gateway.ts';
 import { keepChanges } from './keep-changes.ts';
 
 export interface RelayPlan {

@@ -2,7 +2,7 @@ import { closeSync, openSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import type { Server, Socket } from 'node:net';
 
-export type Service = (socket: Socket) => void;
+import type { Service } from '../network/proxied.ts';
 
 /** This machine's side of one sandbox's network: Unix sockets in a folder, which the relay inside connects to. */
 export class Gateway {

@@ -1,64 +1,31 @@
 import type { Socket } from 'node:net';
-import type { ConfineRequest, Environment } from '@repoyoke/core';
+import type { Environment, Task } from '@repoyoke/core';
 import { registryOf } from '@repoyoke/provider-kit';
+import { proxiesIn } from '../files/package-settings.ts';
 import type { Context, Grants } from '../grants.ts';
-import { forwardTo, Gateway } from './gateway.ts';
-import type { Service } from './gateway.ts';
 import { covers, destinationOf } from './hosts.ts';
 import type { Destination } from './hosts.ts';
-import { LAZY_FETCH_PORT, serveObjects } from './lazy-fetch.ts';
-import { Entrance } from './visitors.ts';
 
-/** Inside the sandbox, just below the ports that tasks get. */
-const PROXY_PORT = 11_999;
+export type Service = (socket: Socket) => void;
 
-export interface Network {
-  /** The ports inside the sandbox that lead to the gateway. */
-  ports: number[];
-  env: Environment;
-  close(): void;
-}
-
-/** Opens, as sockets in `folder`, every way into and out of one command's network. The proxy adds to `refused`. */
-export function openNetwork(
-  folder: string,
-  { task }: ConfineRequest,
-  grants: Grants,
-  context: Context,
-  refused: Destination[],
-): Network {
-  const gateway = new Gateway(folder);
-
+/** The proxy for one command, which adds to `refused`. Most commands never call it, so it is loaded when one does. */
+export function proxyFor(task: Task, grants: Grants, context: Context, refused: Destination[]): Service {
   const isAmong = (hosts: string[], to: Destination): boolean => hosts.some((host) => covers(destinationOf(host), to));
-  let proxy: Promise<Service> | undefined;
-  const loadProxy = async (): Promise<Service> =>
+  const load = async (): Promise<Service> =>
     (await import('./proxy.ts')).createProxy({
       names: async (to) =>
         isAmong(grants.hosts, to) ||
         isAmong(await registryOf('npm', context), to) ||
         isAmong(await registryOf('yarn', context), to),
       others: grants.otherHosts,
-      env: task.env,
+      env: { ...proxiesIn(grants.settings), ...task.env },
       onRefusal: (to) => refused.push(to),
     });
-  gateway.serve(PROXY_PORT, async (socket: Socket) => (await (proxy ??= loadProxy()))(socket));
-
-  gateway.serve(LAZY_FETCH_PORT, serveObjects(task));
-  for (const port of grants.ports) gateway.serve(port, forwardTo(port));
-  const first = Number(task.env.REPOYOKE_PORT);
-  const entrance = first ? new Entrance(first) : undefined;
-  if (entrance) gateway.serve('visitors', (line) => entrance.addLine(line));
-  return {
-    ports: [PROXY_PORT, LAZY_FETCH_PORT, ...grants.ports],
-    env: proxyVariables(PROXY_PORT, grants.env),
-    close() {
-      entrance?.close();
-      gateway.close();
-    },
-  };
+  let proxy: Promise<Service> | undefined;
+  return async (socket) => (await (proxy ??= load()))(socket);
 }
 
-function proxyVariables(port: number, env: Environment): Environment {
+export function proxyVariables(port: number, env: Environment): Environment {
   const address = `http://127.0.0.1:${port}`;
   const usual = {
     http_proxy: address,

@@ -1,10 +1,11 @@
 import { copyFileSync, mkdirSync, readlinkSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
-import { join, relative, resolve } from 'node:path';
+import { join, relative } from 'node:path';
 import type { TaskRepo } from '@repoyoke/core';
 import { ifPresent, listFolder, readIfPresent } from '@repoyoke/core/helpers';
 import type { SettingsFile } from '@repoyoke/provider-kit';
-import { entriesOf, statOf } from './view.ts';
-import type { View } from './view.ts';
+import { alternatesOf } from '../files/git-data.ts';
+import { entriesOf, statOf } from '../files/view.ts';
+import type { View } from '../files/view.ts';
 
 /** Loose refs come before packed ones, so that none is missed while git packs them. */
 const COPIED = ['HEAD', 'refs', 'packed-refs', 'reftable', 'shallow', 'info', 'hooks'];
@@ -37,7 +38,7 @@ export function standInForGit(view: View, { commonDir, gitDir }: TaskRepo, copy:
   for (const path of [...COPIED, ...ownFiles.map((name) => join(own, name))])
     copyLive(view.resolve(real(path)) ?? '', join(copy, path));
   writeFileSync(join(copy, 'config'), config);
-  const alternates = [real(BORROWED, 'objects'), ...showAlternates(view, real('objects'))];
+  const alternates = [real(BORROWED, 'objects'), ...alternatesOf(real('objects'))];
   writeFileSync(join(copy, 'objects/info/alternates'), `${alternates.join('\n')}\n`);
 
   view.entries.set(commonDir, { kind: 'write', from: copy });
@@ -59,20 +60,6 @@ function configsBelow(folder: string): SettingsFile[] {
   if (statOf(path)?.isFile())
     return [{ path, text: readIfPresent(path) ?? '' }, ...configsBelow(join(folder, 'modules'))];
   return entriesOf(folder).flatMap((entry) => (entry.isDirectory() ? configsBelow(join(folder, entry.name)) : []));
-}
-
-/** A clean room's checkouts have git folders of their own, and only borrow from the repo's. */
-export function showBorrowed(view: View, { commonDir }: TaskRepo): void {
-  for (const path of ['objects', 'lfs/objects']) view.show(join(commonDir, path));
-  showAlternates(view, join(commonDir, 'objects'));
-}
-
-/** The object folders of other repos that this one borrows from, as after `git clone --reference`. */
-function showAlternates(view: View, objects: string, depth = 5): string[] {
-  const lines = (depth > 0 && readIfPresent(join(objects, 'info/alternates'))?.split('\n')) || [];
-  const folders = lines.filter((line) => line && !line.startsWith('#')).map((line) => resolve(objects, line));
-  for (const folder of folders) view.show(folder);
-  return folders.flatMap((folder) => [folder, ...showAlternates(view, folder, depth - 1)]);
 }
 
 /** Not `cpSync`, which stops when another git deletes a ref under it. */

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 import type { GitConfigEntry, Task } from '@repoyoke/core';
 import { absolutePathOf } from '@repoyoke/core/helpers';
-import type { Service } from './gateway.ts';
+import type { Service } from '../network/proxied.ts';
 
 // A partial clone fetches old files when they are first read, and that takes the user's login. So git in the sandbox
 // asks the user's repository, which fetches them as it would for the user.
