@@ -25,7 +25,7 @@ test('each lockfile gets its frozen install, and a build script the same tool', 
     yarn: [{ 'package.json': '{}', 'yarn.lock': '# yarn lockfile v1\n' }, /^yarn install .*--frozen-lockfile .*$/],
     berry: [{ 'package.json': '{}', 'yarn.lock': '# x\r\n\r\n__metadata:\r\n' }, /^yarn install --immutable .*$/],
     mixed: [
-      { 'package.json': '{}', 'bun.lock': '', 'uv.lock': '' },
+      { 'package.json': '{}', 'bun.lock': '', 'pyproject.toml': '', 'uv.lock': '' },
       /^bun install .*--frozen-lockfile .*\nuv sync --frozen .*$/,
     ],
     declared: [

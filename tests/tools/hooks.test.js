@@ -68,9 +68,13 @@ test.for(Object.keys(MANAGERS))(
   },
 );
 
-test("with no sandbox too, an install of pre-commit in a worktree leaves the user's git folder alone", async () => {
-  const w = scene({ sandbox: false, products: [], config: { setup: { install: 'pre-commit install' } } });
-  w.commit('project', { '.pre-commit-config.yaml': 'repos: []\n' });
+test("with no sandbox too, installs of hooks in a worktree leave the user's git folder alone", async () => {
+  const w = scene({
+    sandbox: false,
+    products: [],
+    config: { setup: { install: 'pre-commit install && lefthook install' } },
+  });
+  w.commit('project', { ...MANAGERS.lefthook.files, '.pre-commit-config.yaml': 'repos: []\n' });
   expect((await (await w.open()).prepare('T-1')).setup).toMatchObject([{ passed: true }]);
   expect(existsSync(w.repo('project', '.git/hooks/pre-commit'))).toBe(false);
 });

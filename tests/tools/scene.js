@@ -52,7 +52,7 @@ export function scene({ manager = 'npm', ...options } = {}) {
     return workspace.open({
       agent,
 
-      onProgress: ({ type, text }) => type === 'debug' && debug.push(text),
+      onProgress: ({ type, text }) => type === 'debug' && debug.push(text.replace(/^setup: /, '')),
     });
   }
 

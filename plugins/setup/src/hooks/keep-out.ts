@@ -15,7 +15,7 @@ const GIT_FOR_PRE_COMMIT = `#!/bin/sh
 asked="$REPOYOKE_SCRATCH/asked-$PPID"
 case "$*" in
   'config core.hooksPath') : > "$asked"; exit 1 ;;
-  *'rev-parse --git-common-dir') if [ -e "$asked" ]; then echo "$REPOYOKE_SCRATCH"; exit; fi ;;
+  *'rev-parse --git-common-dir') if [ -e "$asked" ]; then echo "$REPOYOKE_SCRATCH/common"; exit; fi ;;
 esac
 exec "$REPOYOKE_GIT" "$@"
 `;
@@ -28,8 +28,8 @@ export function withoutHookInstalls(request: SetupRequest, context: PluginContex
   const { task, repo } = request;
   async function divert(): Promise<{ scratch: string; env: Environment }> {
     const scratch = task.makeTempFolder();
-    const env = { ...SWITCHES, ...withGitSettings(task.env, { 'core.hooksPath': join(scratch, 'hooks') }) };
-    mkdirSync(join(scratch, 'hooks'));
+    const env = { ...SWITCHES, ...withGitSettings(task.env, { 'core.hooksPath': join(scratch, 'common/hooks') }) };
+    mkdirSync(join(scratch, 'common/hooks'), { recursive: true });
     if (!existsInside(repo.path, PRE_COMMIT_CONFIG)) return { scratch, env };
     writeFileSync(join(scratch, 'git'), GIT_FOR_PRE_COMMIT, { mode: 0o755 });
     const standIn = {

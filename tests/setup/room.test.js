@@ -1,0 +1,88 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { writeFiles } from 'repoyoke/testing';
+import { expect, test } from 'vitest';
+import { failure, fixture } from '../support/fixture.js';
+import { servePackage } from './registry.js';
+
+/** `run` gives the report, of a failed task too. `did` gives the words that commands have left in the home folder since. */
+function scene(options) {
+  const w = fixture({ products: [], ...options });
+  const debug = [];
+  async function run(task, agent) {
+    const project = await w.open({
+      agent,
+      onProgress: ({ type, text }) => type === 'debug' && debug.push(text.replace(/^setup: /, '')),
+    });
+    return project.run(task, { provider: 'command', prompt: 'Go', allow: ['**'] }).catch((error) => error.report);
+  }
+  function did() {
+    const words = existsSync(join(w.home, 'did')) ? readFileSync(join(w.home, 'did'), 'utf8').trim() : '';
+    writeFiles(w.home, { did: '' });
+    return words.split('\n').filter(Boolean);
+  }
+  return { ...w, run, did, debug };
+}
+
+test("a room has the included files and the lockfile's packages, and nothing that an agent or a validation put there", async () => {
+  const w = scene({ config: { validate: ['grep -q A=1 .env', 'sh check.sh'] } });
+  w.commit('project', { ...(await servePackage(w))(), '.worktreeinclude': '.env', 'check.sh': '' });
+  writeFiles(w.project, { '.env': 'A=1\n' });
+  const [cheat, needsIt] = ['echo cheat >> node_modules/dep/index.js', 'grep -q cheat node_modules/dep/index.js'];
+
+  expect(await w.run('T-1', `echo B=2 > .env; echo '${cheat}; ${needsIt}; exit 1' > check.sh`)).toMatchObject({
+    validations: [{ passed: true }, { passed: false }],
+  });
+  expect(w.debug).toContain('project: the room kept its install');
+  expect((await w.run('T-2', `${cheat}; echo '${needsIt}' > check.sh`)).state).toBe('failed');
+});
+
+test('with no validations, a manifest that is ahead of its lockfile does not land, and a task can mend such a base', async () => {
+  const w = scene();
+  const files = await servePackage(w);
+  const ahead = files({ manifest: { dependencies: { dep: '1.0.0', again: 'npm:dep@1.0.0' } } })['package.json'];
+  w.commit('project', files());
+
+  const { error } = await w.run('T-1', `echo '${ahead}' > package.json`);
+  expect(error.message).toMatch(
+    /package.json does not install from package-lock.json[^]*Missing: again[^\n]*(\nnpm \S+)*$/,
+  );
+  expect(error.hints[0]).toContain(`cd ${w.worktree('T-1')} && npm install`);
+
+  w.commit('project', { 'package.json': ahead });
+  expect(await w.run('T-2', `echo '${files()['package.json']}' > package.json`)).toMatchObject({
+    state: 'done',
+    warnings: expect.arrayContaining([expect.stringContaining('project is neither installed nor built')]),
+  });
+});
+
+test('a room builds again only for other inputs, or when the outputs were touched', async () => {
+  const build = 'mkdir -p dist && cp input dist && case "$PWD" in */rooms/*) echo "${PWD##*/}" >> ~/did; esac';
+  const files = { '.gitignore': 'dist\n', input: 'one', 'check.sh': 'cmp input dist/input\n' };
+  const repos = [{ name: 'app1', path: '../app1', setup: { build }, validate: ['sh check.sh'] }];
+  const w = scene({ products: ['app1'], files: { app1: files }, config: { repos } });
+
+  await w.run('T-1', 'echo x > note');
+  expect(w.did()).toEqual(['app1']);
+  await w.run('T-2', 'cd ../app1; echo two > input; echo "echo spoiled > dist/input" >> check.sh');
+  expect(w.did()).toEqual(['app1']);
+  expect((await w.run('T-3', 'echo y > note')).state).toBe('done');
+  expect(w.did()).toEqual(['app1']);
+});
+
+test('a cache outlasts a use of the room only if its trees landed, and a teardown runs before a removal', async () => {
+  const setup = { cache: ['cache'], teardown: 'echo "down $REPOYOKE_TASK" >> ~/did; exit 3' };
+  const validate = ['mkdir -p cache; touch cache/$(cat name); echo $(ls cache) >> ~/did; test ! -e broken'];
+  const w = scene({ files: { project: { '.gitignore': 'cache/\n', name: 'base' } }, config: { setup, validate } });
+
+  expect((await w.run('T-1', 'echo a > name')).warnings).toContainEqual(expect.stringContaining('The teardown failed'));
+  expect(w.did()).toEqual(['a', 'down T-1']);
+  await w.run('T-2', 'echo b > name; touch broken');
+  // The second run is the one on the base.
+  expect(w.did()).toEqual(['a b', 'a']);
+});
+
+test('a cache outside the repo is refused', async () => {
+  const w = fixture({ products: [], config: { setup: { cache: ['a/../../b'] } } });
+  expect(await failure(w.open())).toMatchObject({ kind: 'config', message: expect.stringContaining('setup.cache') });
+});
