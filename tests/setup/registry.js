@@ -46,7 +46,7 @@ export function archive(workspace, files, format, prefix) {
 export async function serveRegistry(workspace, { token } = {}) {
   const { url, files } = await serveFiles({ authorization: token && `Bearer ${token}` });
   writeFiles(workspace.home, {
-    '.npmrc': `registry=${url}/\nupdate-notifier=false\n${token ? `${url.slice('http:'.length)}/:_authToken=${token}\n` : ''}`,
+    '.npmrc': `registry=${url}/\nupdate-notifier=false\n${token ? `${url.slice('http:'.length)}/:_authToken=${token}\nalways-auth=true\n` : ''}`,
     '.yarnrc.yml': `npmRegistryServer: "${url}"\nunsafeHttpWhitelist: [127.0.0.1]\nenableTelemetry: false\nenableScripts: true\n`,
   });
 

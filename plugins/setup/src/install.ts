@@ -1,5 +1,3 @@
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
 import type { CommandSpec } from '@repoyoke/core';
 import type { Installer } from '@repoyoke/ecosystems';
 import { detectInstallers, readLockfile } from '@repoyoke/ecosystems';
@@ -76,18 +74,4 @@ export async function install(job: Job, installer: Installer, redirects: Edge[] 
   else if (installer.fetchIf.test(readLockfile(job.root, installer) ?? '')) await failureOf(fetch());
   if (installer.install) await runInstaller(job, installer, installer.install);
   return false;
-}
-
-/** Runs `work`, and takes away the lockfiles that it makes where there were none. */
-export async function leavingNoLockfile<Result>(
-  job: Job,
-  installers: Installer[],
-  work: () => Promise<Result>,
-): Promise<Result> {
-  const absent = installers.filter((installer) => lacksLockfile(job, installer)).flatMap(({ lockfiles }) => lockfiles);
-  try {
-    return await work();
-  } finally {
-    for (const name of absent) rmSync(join(job.root, name), { force: true });
-  }
 }

@@ -1,32 +1,28 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { displayPath } from '@repoyoke/core';
 import type { RawPath } from '@repoyoke/core';
 import { INSTALLERS } from '@repoyoke/ecosystems';
 import type { Installer } from '@repoyoke/ecosystems';
 import { provideDependencies, type Dependencies } from './dependencies.ts';
-import { installHookManagers } from './hooks/managers.ts';
+import { fetchHooks, installHookManagers } from './hooks/managers.ts';
 import { copyIncludedFiles, findIncludedFiles } from './include.ts';
-import {
-  buildCommand,
-  chooseInstallers,
-  install,
-  lacksLockfile,
-  leavingNoLockfile,
-  verifyLockfile,
-} from './install.ts';
+import { buildCommand, chooseInstallers, install, lacksLockfile, verifyLockfile } from './install.ts';
 import { isSetupFailure, tryKeeping, type Job } from './job.ts';
 import { forgetBuild, restoreBuild, sealBuild } from './kept/build.ts';
 import { restoreCache } from './kept/cache.ts';
 import type { InstallStore } from './kept/install.ts';
 import { linkGoModules } from './links/go-work.ts';
+import { layLibraries } from './links/overlay.ts';
 import { planLinks, type LinkPlan } from './links/plan.ts';
 
 const LOCKFILES = new Set(INSTALLERS.flatMap(({ lockfiles }) => lockfiles));
 
 interface Setup extends LinkPlan {
   installers: Installer[];
+  /** Those of them that have no lockfile. */
+  unlocked: Installer[];
   included: RawPath[];
-  /** The install is of packages that nobody has pinned. */
-  isUnlocked: boolean;
 }
 
 /** Copies the included files, installs, links, then builds. */
@@ -36,28 +32,27 @@ export async function setUp(job: Job, store: InstallStore | undefined): Promise<
     job,
     included.filter((path) => LOCKFILES.has(path)),
   );
-  const plan = await planLinks(job);
-  await linkGoModules(job, plan.edges);
-  const installers = await tolerating(job, { included, isUnlocked: false }, () => chooseInstallers(job));
+  const planned = { ...(await planLinks(job)), included, installers: [], unlocked: [] };
+  await linkGoModules(job, planned.edges);
+  const installers = await tolerating(job, planned, () => chooseInstallers(job));
   if (!installers) return;
-  const setup = {
-    ...plan,
-    installers,
-    included,
-    isUnlocked: installers.some((installer) => lacksLockfile(job, installer)),
-  };
+  const setup = { ...planned, installers, unlocked: installers.filter((installer) => lacksLockfile(job, installer)) };
 
-  await leavingNoLockfile(job, installers, async () => {
+  try {
     const dependencies = await tolerating(job, setup, () => installAll(job, setup, store));
     if (dependencies) await build(job, setup, dependencies);
-  });
+  } finally {
+    for (const name of setup.unlocked.flatMap(({ lockfiles }) => lockfiles))
+      rmSync(join(job.root, name), { force: true });
+  }
+  if (job.room?.use === 'warm-up') await fetchHooks(job);
   if (job.room?.use === 'hooks') await installHookManagers(job);
 }
 
 async function installAll(job: Job, setup: Setup, store: InstallStore | undefined): Promise<Dependencies> {
-  const { installers, included, isUnlocked } = setup;
+  const { installers, included, unlocked } = setup;
   // Packages that nobody has pinned do not get to see the included files.
-  if (!isUnlocked) copyIncludedFiles(job, included);
+  if (unlocked.length === 0) copyIncludedFiles(job, included);
   const given = job.repo.setup.install;
   if (typeof given !== 'boolean') {
     await restoreCache(job);
@@ -99,22 +94,23 @@ async function build(job: Job, setup: Setup, { sealed, wasKept, scripts }: Depen
   if (isKeepable) await tryKeeping(job, () => sealBuild(job, room, inputs));
 }
 
-/** A task may start where the detected install fails, since it may be the one that mends it. Its room then decides. */
-async function tolerating<Result>(
-  job: Job,
-  setup: Pick<Setup, 'included' | 'isUnlocked'>,
-  work: () => Promise<Result>,
-): Promise<Result | undefined> {
+/**
+ * A task may start where the detected install fails, since it may be the one that mends it. In a room only an install
+ * without any lockfile may fail, since nothing says that it ever worked.
+ */
+async function tolerating<Result>(job: Job, setup: Setup, work: () => Promise<Result>): Promise<Result | undefined> {
   const { task, repo, room } = job;
+  const { installers, unlocked, included, edges } = setup;
+  const mayFail =
+    repo.setup.install === true && (!room || (unlocked.length > 0 && unlocked.length === installers.length));
   try {
     return await work();
   } catch (error) {
-    if (!isSetupFailure(error) || repo.setup.install !== true || (room && !setup.isUnlocked)) throw error;
-    if (room?.use !== 'warm-up')
-      task.warn(
-        [`${repo.name} is neither installed nor built. ${error.message}`, error.hints[0]].filter(Boolean).join('\n'),
-      );
-    copyIncludedFiles(job, setup.included);
+    if (!mayFail || !isSetupFailure(error)) throw error;
+    const lines = [`${repo.name} is neither installed nor built. ${error.message}`, ...error.hints.slice(0, 1)];
+    if (room?.use !== 'warm-up') task.warn(lines.join('\n'));
+    copyIncludedFiles(job, included);
+    await layLibraries(job, edges);
     return undefined;
   }
 }

@@ -51,20 +51,29 @@ export function expectsHooks(root: string): boolean {
 /** Installs the repo's hook managers in the room's own git folder, which is new for each use. */
 export async function installHookManagers(job: Job): Promise<void> {
   const { root, repo, task } = job;
-  const ownHook = readInside(root, '.git/hooks/pre-commit');
+  const ownHook = readInside(root, '.git/hooks/pre-commit')?.toLowerCase().replaceAll('_', '-');
   const hasHooksPath = settingOf(await repo.gitConfig(), 'core.hookspath');
   for (const { program, args, sign, chains } of managersOf(root)) {
     // Hooks that the user has put in a manager's place stay.
-    const isReplaced =
-      hasHooksPath || (ownHook && !chains && !ownHook.toLowerCase().replaceAll('_', '-').includes(program));
+    const isReplaced = hasHooksPath || (ownHook && !chains && !ownHook.includes(program));
     if (isReplaced || (sign && existsInside(root, sign))) continue;
-    const local = ['node_modules/.bin', '.venv/bin']
-      .map((bin) => join(bin, program))
-      .find((path) => existsInside(root, path));
-    if (local || (await job.context.which(program)))
-      await job.run([local ?? program, ...args], { hosts: await hookHosts(job, program) });
+    const found = await findProgram(job, program);
+    if (found) await job.run([found, ...args], { hosts: await hookHosts(job, program) });
     else task.warn(`${repo.name} has hooks for ${program}, which is neither among its packages nor on PATH.`);
   }
+}
+
+/** What is fetched on the base's code goes to a cache that later rooms see too. */
+export async function fetchHooks(job: Job): Promise<void> {
+  const found = existsInside(job.root, PRE_COMMIT_CONFIG) && (await findProgram(job, 'pre-commit'));
+  if (found) await job.run([found, 'install-hooks']);
+}
+
+async function findProgram({ root, context }: Job, program: string): Promise<string | undefined> {
+  const local = ['node_modules/.bin', '.venv/bin']
+    .map((bin) => join(bin, program))
+    .find((path) => existsInside(root, path));
+  return local ?? ((await context.which(program)) ? program : undefined);
 }
 
 /** pre-commit clones its hooks. The hosts come from the base, so that an agent cannot add one. */

@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
 import { rmSync } from 'node:fs';
-import { basename, join, relative } from 'node:path';
+import { basename, join, relative, resolve } from 'node:path';
 import type { RoomRequest } from '@repoyoke/core';
-import { isInside, parseJson, readIfPresent, writePrivateFile } from '@repoyoke/core/helpers';
+import { isInside, parseJson, readIfPresent, settingOf, writePrivateFile } from '@repoyoke/core/helpers';
 import { readInside } from '@repoyoke/ecosystems';
 import { listStrangers } from '../files.ts';
 import type { Job } from '../job.ts';
@@ -43,11 +43,14 @@ export function forgetBuild(room: RoomRequest): void {
 }
 
 export async function sealBuild(job: Job, room: RoomRequest, inputs: BuildInputs): Promise<void> {
-  const { root, site, context } = job;
+  const { repo, root, site, context } = job;
   const { install, included } = inputs;
   const [{ untracked, modified }, looksAround] = await Promise.all([listStrangers(job.checkout), namesOtherRepos(job)]);
   if (modified[0]) throw new Error(`the build changed ${modified[0]}`);
+  const hooksPath = settingOf(await repo.gitConfig(), 'core.hookspath') ?? '';
   const given = new Set([
+    // The user's own hooks are copied into each room.
+    relative(repo.source, resolve(repo.source, hooksPath)),
     ...included,
     ...(install?.seal.entries ?? []).map(({ path }) => path),
     ...site.links.map((link) => relative(root, link)),

@@ -39,6 +39,7 @@ export interface Ecosystem {
   accepts(range: string, version: string | undefined): boolean;
   /** Whether the consumer's lockfile has a version of the package that meets the need. */
   isLocked(root: string, need: Need): boolean;
-  /** The manifest that holds a package's version, and how to read it there. Go's lies in a tag. */
-  versions?: { manifest: string; read(text: string): string | undefined };
+  manifest: string;
+  /** Reads a package's version from its manifest. Go's lies in a tag. */
+  versionIn?(text: string): string | undefined;
 }

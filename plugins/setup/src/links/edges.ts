@@ -51,17 +51,16 @@ export function isLocked({ consumer, need }: Edge): boolean {
   return ECOSYSTEMS[need.ecosystem].isLocked(consumer.path, need);
 }
 
-/** Whether the library met the need before the task. */
-export async function isMetByBase(task: Task, { library, need, offer }: Edge): Promise<boolean> {
-  const { versions, accepts } = ECOSYSTEMS[need.ecosystem];
-  if (!versions) return false;
-  const { git, base } = task.repos.find(({ name }) => name === library.name)!;
-  const { exitCode, stdout } = await git.attempt([
-    'cat-file',
-    'blob',
-    `${base}:${join(offer.folder, versions.manifest)}`,
-  ]);
-  return exitCode === 0 && accepts(need.range, versions.read(stdout.toString()));
+/** Whether the library met the need before the task. Where only a tag has the version: whether the need was there before. */
+export async function isMetByBase(task: Task, { consumer, library, need, offer }: Edge): Promise<boolean> {
+  const { manifest, versionIn, accepts } = ECOSYSTEMS[need.ecosystem];
+  async function onBase(checkout: Checkout, folder: string): Promise<string> {
+    const { git, base } = task.repos.find(({ name }) => name === checkout.name)!;
+    return (await git.attempt(['cat-file', 'blob', `${base}:${join(folder, manifest)}`])).stdout.toString();
+  }
+  if (!versionIn) return (await onBase(consumer, need.folder)).includes(`${need.package} ${need.range}`);
+  const text = await onBase(library, offer.folder);
+  return text !== '' && accepts(need.range, versionIn(text));
 }
 
 /** The relative path to the package from a folder of its consumer. */

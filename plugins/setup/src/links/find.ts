@@ -19,6 +19,7 @@ export async function findLinks(task: Task, site: Site): Promise<Link[]> {
   for (const checkout of site.checkouts) for (const need of await otherPaths(checkout)) paths.push([checkout, need]);
 
   const links = new Map<string, Link>();
+  const inGoWork = new Set<string>();
   function add(link: Link): void {
     const key = JSON.stringify([link.consumer, link.library, link.package, link.byPath]);
     links.set(key, { ...links.get(key), ...link });
@@ -26,8 +27,10 @@ export async function findLinks(task: Task, site: Site): Promise<Link[]> {
   for (const [consumer, need] of paths) {
     const library = followPath(task, site, consumer, need);
     if (library) add({ consumer: consumer.name, library, package: need.package, byPath: true });
+    if (library && need.manifest === 'go.work') inGoWork.add(`${consumer.name} ${library}`);
   }
   for (const edge of edges) {
+    if (inGoWork.has(`${edge.consumer.name} ${edge.library.name}`) && edge.need.ecosystem === 'go') continue;
     const unreleased = !isLocked(edge) && !(await isMetByBase(task, edge));
     const { consumer, library, need } = edge;
     add({

@@ -26,6 +26,8 @@ export async function goModules(checkout: Checkout): Promise<GoModule[]> {
 }
 
 export const go: Ecosystem = {
+  manifest: 'go.mod',
+
   async read(checkout) {
     const modules = await goModules(checkout);
     const offers = modules.flatMap(({ folder, directives }) =>

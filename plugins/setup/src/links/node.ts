@@ -50,5 +50,6 @@ export const node: Ecosystem = {
     );
   },
 
-  versions: { manifest: 'package.json', read: (text) => (parseJson(text) as Manifest | undefined)?.version },
+  manifest: 'package.json',
+  versionIn: (text) => (parseJson(text) as Manifest | undefined)?.version,
 };

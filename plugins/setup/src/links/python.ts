@@ -71,5 +71,6 @@ export const python: Ecosystem = {
     return [...entries].some(([, name, version]) => name === need.package && python.accepts(need.range, version));
   },
 
-  versions: { manifest: 'pyproject.toml', read: (text) => parseProject(text).project?.version },
+  manifest: 'pyproject.toml',
+  versionIn: (text) => parseProject(text).project?.version,
 };
