@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
 import { BIN, fixture } from '../support/fixture.js';
-import { read, until } from '../support/state.js';
+import { isRunning, read, until } from '../support/state.js';
 
 /** It writes down its prompt, and ends once its task's gate is there. */
-const AGENT = `cat > $REPOYOKE_TASK.txt; echo started
+const AGENT = `cat > $REPOYOKE_TASK.txt; echo $$ > "$HOME/pid"
   until test -e "$HOME/$REPOYOKE_TASK" || ! test -d "$HOME"; do sleep 0.05; done; . "$HOME/$REPOYOKE_TASK"`;
 
 function scene(plugins = {}) {
@@ -81,7 +81,8 @@ test("a plugin's wrapper runs once, and wait tells of a process that was killed"
 
   expect(await w.json(['wait', 'T-1'])).toMatchObject({ code: 1, state: 'failed', why: 'Its command was killed.' });
   expect(read(w.home, 'count')).toBe('x');
-  expect((await w.json(['stop', 'T-1'])).code).toBe(0);
+  const agent = Number(read(w.home, 'pid'));
+  expect([isRunning(agent), (await w.json(['stop', 'T-1'])).code, isRunning(agent)]).toEqual([true, 0, false]);
 });
 
 test('wait knows the tasks that a detached batch has yet to start, and stop --batch ends it', async () => {

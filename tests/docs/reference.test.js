@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { coreCommands } from '../../core/src/cli/main.ts';
-import { globalFlagsWith, parse } from '../../core/src/cli/program.ts';
+import { globalFlagsWith, isForPrograms, parse } from '../../core/src/cli/program.ts';
 import { hooksWithoutProject } from '../../core/src/plugins/host.ts';
 import { optionsSchemaOf } from '../../core/src/plugins/load.ts';
 import { builtins } from '../../plugins/preset/src/builtins.ts';
@@ -13,7 +13,7 @@ import { read } from '../support/state.js';
 
 const MARK = '<!-- Generated from the definitions by `npm run docs`. -->\n';
 const hooks = await hooksWithoutProject(builtins);
-const commands = hooks.defineCommands.call(coreCommands({}));
+const commands = hooks.defineCommands.call(coreCommands()).filter(({ name }) => !isForPrograms(name));
 const schema = JSON.parse(read(ROOT, 'core/config.schema.json'));
 
 const cell = (text) =>

@@ -5,7 +5,6 @@ import { asRepoyokeError, messageOf, RepoyokeError } from '../errors.ts';
 import { hooksWithoutProject } from '../plugins/host.ts';
 import { createRuntime } from '../project/create-runtime.ts';
 import { projectOf } from '../project/open-project.ts';
-import type { Runtime } from '../runtime.ts';
 import { emptyTrash } from '../store/trash.ts';
 import { errorCode } from '../support/files.ts';
 import { secretsIn } from '../support/known-secrets.ts';
@@ -16,9 +15,16 @@ import { lookCommands } from './commands/look.ts';
 import { manyCommands } from './commands/many.ts';
 import { setUpCommands } from './commands/set-up.ts';
 import { workCommands } from './commands/work.ts';
-import { globalFlagsWith, parse, readGlobalFlags, withoutExecSpelling, type GlobalFlags } from './program.ts';
+import {
+  globalFlagsWith,
+  isForPrograms,
+  parse,
+  readGlobalFlags,
+  withoutExecSpelling,
+  type GlobalFlags,
+} from './program.ts';
 import { Progress } from './progress.ts';
-import type { Product, Session } from './session.ts';
+import type { Product } from './session.ts';
 import { err, suggestion, suggestWith } from './style.ts';
 
 /** Of what `--json` prints. */
@@ -40,8 +46,9 @@ export async function main(argv: string[], product: Product): Promise<number> {
   return exitCode || error.exitCode;
 }
 
-async function runAndPrint(argv: string[], product: Product): Promise<number> {
-  const { flags, words } = readGlobalFlags(argv[0] === '__complete' ? [] : argv, product.builtins);
+async function runAndPrint(given: string[], product: Product): Promise<number> {
+  const argv = isForPrograms(given[0]) ? given.toSpliced(1, 0, '--') : given;
+  const { flags, words } = readGlobalFlags(argv, product.builtins);
   const progress = new Progress();
   progress.verbose = flags.verbose === true;
   suggestWith(flags.locating ?? []);
@@ -69,10 +76,10 @@ function hide(text: string): string {
   return redact(text, secretsIn(process.env));
 }
 
-export function coreCommands(session: Session): CommandDefinition[] {
+export function coreCommands(progress: Progress): CommandDefinition[] {
   const groups = {
-    'Do a task': workCommands(session),
-    'Look at it': lookCommands(session),
+    'Do a task': workCommands(progress),
+    'Look at it': lookCommands,
     'Clean up': cleanUpCommands,
     'Many tasks': manyCommands,
     'Set up': setUpCommands(),
@@ -97,18 +104,9 @@ async function dispatch(
   const opened = isOnlyHelp(argv)
     ? new RepoyokeError('usage', 'No project was opened.')
     : await createRuntime(product.builtins, options).catch(asRepoyokeError);
-  const runtime = (): Runtime => {
-    if (opened instanceof Error) throw opened;
-    return opened;
-  };
-  const session: Session = { product, progress, runtime, commands: () => commands };
   const hooks = opened instanceof Error ? await hooksWithoutProject(product.builtins) : opened.hooks;
-  const commands = checkCommands(hooks.defineCommands.call(coreCommands(session)));
+  const commands = checkCommands(hooks.defineCommands.call(coreCommands(progress)));
 
-  if (argv[0] === '__complete') {
-    const words = (await import('./completion.ts')).complete(session, argv.slice(1));
-    return { data: { words }, text: words.map((word) => `${word}\n`).join('') };
-  }
   let invocation: ReturnType<typeof parse>;
   try {
     invocation = parse(argv, commands, product.version, globalFlagsWith(product.builtins));
@@ -139,7 +137,8 @@ async function dispatch(
     rest: argv.includes('--') ? argv.slice(argv.indexOf('--') + 1) : [],
     json: flags.json === true,
     get project(): Project {
-      return projectOf(runtime());
+      if (opened instanceof Error) throw opened;
+      return projectOf(opened);
     },
   });
   // A plugin's command can trash things too, outside any task.

@@ -28,6 +28,11 @@ export const GLOBAL_FLAGS: CommandOption[] = [
   { flags: '--verbose', description: 'show every git call, and stack traces' },
 ];
 
+/** Such a command is left out of the help, and none of its words is read as a flag. */
+export function isForPrograms(name = ''): boolean {
+  return name.startsWith('__');
+}
+
 export function globalFlagsWith(builtins: Plugin[]): CommandOption[] {
   return [...GLOBAL_FLAGS, ...builtins.flatMap(({ flags = [] }) => flags)];
 }
@@ -92,7 +97,7 @@ export function parse(
 
   for (const definition of commands) {
     const command = program
-      .command(definition.name)
+      .command(definition.name, { hidden: isForPrograms(definition.name) })
       .description(definition.summary)
       .aliases(definition.aliases ?? [])
       .helpGroup(`${definition.group ?? 'More'}:`);

@@ -2,22 +2,11 @@ import type { CommandDefinition, CommandInput, CommandOutput } from '../contract
 import type { Plugin } from '../contract/plugin.ts';
 import type { TaskReport } from '../contract/report.ts';
 import { OPERATIONS, type OperationName } from '../project/operations.ts';
-import type { Runtime } from '../runtime.ts';
-import type { Progress } from './progress.ts';
 
 /** What the installed product brings to core. */
 export interface Product {
   version: string;
   builtins: Plugin[];
-}
-
-/** What core's own commands reach beside their input. */
-export interface Session {
-  product: Product;
-  progress: Progress;
-  /** Throws why the project could not be opened, if so. */
-  runtime(): Runtime;
-  commands(): CommandDefinition[];
 }
 
 /** A positional argument that commander has made sure of, or that may be left out. */

@@ -50,7 +50,11 @@ export async function runAsJob(
     if (started.size === 0 || ids.some((id) => states.get(id) === 'running' && !started.has(id))) return;
     ids.forEach(save);
     isUnderWay = true;
-    void send({ started: [...started], waiting: ids.filter((id) => !started.has(id)), isBatch: job.isBatch });
+    void send({
+      started: ids.filter((id) => started.has(id)),
+      waiting: ids.filter((id) => !started.has(id)),
+      isBatch: job.isBatch,
+    });
   };
 
   const ending = await endingOf((async () => command.run(input))());

@@ -7,6 +7,7 @@ import clone from '@repoyoke/clone';
 import codex from '@repoyoke/codex';
 import command from '@repoyoke/command';
 import copilot from '@repoyoke/copilot';
+import completion from '@repoyoke/completion';
 import type { Plugin } from '@repoyoke/core';
 import evidence from '@repoyoke/evidence';
 import github from '@repoyoke/github';
@@ -22,7 +23,7 @@ import opencode from '@repoyoke/opencode';
 import sandbox from '@repoyoke/sandbox';
 import setup from '@repoyoke/setup';
 import spares from '@repoyoke/spares';
-import worktreeTools from '@repoyoke/worktree-tools';
+import taskTools from '@repoyoke/task-tools';
 import specdojo from '@repoyoke/specdojo';
 
 /** In the order in which they are applied. Each is on unless the config sets it to false. */
@@ -47,9 +48,10 @@ export const builtins = [
   github,
   init,
   clone,
-  worktreeTools,
+  taskTools,
   background,
   notify,
   mcp,
   specdojo,
+  completion,
 ] as Plugin[];

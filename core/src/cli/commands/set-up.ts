@@ -4,7 +4,7 @@ import { RepoyokeError } from '../../errors.ts';
 import { secretsIn } from '../../support/known-secrets.ts';
 import { mapStrings, redact } from '../../support/redact.ts';
 import { printableLine } from '../../support/text.ts';
-import { argument, operation } from '../session.ts';
+import { operation } from '../session.ts';
 import { nextLine, out, paragraphs } from '../style.ts';
 
 /** The commands about the project rather than a task. */
@@ -46,16 +46,6 @@ export function setUpCommands(): CommandDefinition[] {
       ...operation('doctor'),
       example: 'repoyoke doctor',
       run: async ({ project }) => doctorOutput(await project.doctor()),
-    },
-    {
-      name: 'completion',
-      arguments: ['<shell>'],
-      summary: 'Print the completion script for bash, zsh or fish',
-      example: 'source <(repoyoke completion bash)',
-      async run(input) {
-        const script = (await import('../completion.ts')).completionScript(argument(input, 0));
-        return { data: { script }, text: script };
-      },
     },
   ];
 }

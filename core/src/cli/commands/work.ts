@@ -1,12 +1,13 @@
 import type { CommandDefinition, CommandInput, CommandOption } from '../../contract/command.ts';
 import { RepoyokeError } from '../../errors.ts';
+import type { Progress } from '../progress.ts';
 import { AGENT_FLAGS, FLAGS, readRequest, START_FLAGS } from '../request-flags.ts';
-import { argument, operation, outcome, taskOf, type Session } from '../session.ts';
+import { argument, operation, outcome, taskOf } from '../session.ts';
 
 const REASON: CommandOption = { flags: '--reason <text>', description: 'why, for the evidence' };
 
 /** The commands that take a task from its prompt to its landing. */
-export function workCommands({ progress }: Session): CommandDefinition[] {
+export function workCommands(progress: Progress): CommandDefinition[] {
   return [
     {
       ...operation('run'),

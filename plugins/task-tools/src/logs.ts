@@ -1,27 +1,23 @@
 import { createReadStream, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CommandInput, CommandOutput } from '../contract/command.ts';
-import type { Runtime } from '../runtime.ts';
-import { printable } from '../support/text.ts';
-import { OpenTask, PROGRESS_LOG } from '../task/open-task.ts';
+import type { CommandInput, CommandOutput } from '@repoyoke/core';
+import { printable } from '@repoyoke/core/helpers';
 
 const POLL_MS = 200;
 
 /** Streams the log, so that its size does not matter. With `--json` it only names the files. */
-export async function showLogs(
-  runtime: Runtime,
-  { project, options, json }: CommandInput,
-  id: string,
-): Promise<CommandOutput> {
+export async function showLogs({ project, args, options, json }: CommandInput): Promise<CommandOutput> {
+  const id = project.taskId(args[0] as string | undefined);
   const report = await project.status(id);
-  const progressLog = new OpenTask(runtime, runtime.store.require(id)).logFile(PROGRESS_LOG);
+  const progressLog = join((await project.task(id)).stateFolder, 'logs', 'agent.log');
   const output = { data: { task: id, log: progressLog, agent_runs: report.agent_runs }, text: '' };
   if (json) return output;
 
   const file = options.raw ? (report.agent_runs.at(-1)?.log ?? '') : progressLog;
   let start = 0;
   for (let running = true; running;) {
-    running = options.follow === true && !runtime.abort?.aborted && (await project.status(id)).state === 'running';
+    running = options.follow === true && (await project.status(id)).state === 'running';
     const size = statSync(file, { throwIfNoEntry: false })?.size;
     if (size !== undefined) {
       // A full log starts afresh.
