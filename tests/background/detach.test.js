@@ -137,6 +137,7 @@ test('a command that attends to a task shows as running, excludes another, and i
     .catch((error) => error);
 
   expect([reason, (await w.stopping).state]).toEqual(['interrupted', 'ready']);
+  expect(await w.json(['wait', 'T-1'])).toMatchObject({ code: 1, state: 'ready', error: { reason } });
   expect((await w.cli(['logs', 'T-1'])).stdout).toBe('waiting for checks\n');
   expect(JSON.parse(read(w.home, 'news')).error.reason).toBe('interrupted');
 });

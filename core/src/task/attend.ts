@@ -33,7 +33,10 @@ export async function attend<Result>(
     throw (error = stopping.signal.aborted ? task.interruption() : asRepoyokeError(thrown));
   } finally {
     clearInterval(timer);
-    unlock();
-    await tellPlugins(open(), error);
+    try {
+      await tellPlugins(open(), error);
+    } finally {
+      unlock();
+    }
   }
 }

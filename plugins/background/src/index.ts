@@ -1,6 +1,6 @@
 import { definePlugin, type CommandDefinition, type CommandOption, type PluginContext } from '@repoyoke/core';
 import { ActivityLog } from './activity.ts';
-import { forgetEndedJob, progressOfJob } from './jobs.ts';
+import { noteCommandEnded, progressOfJob } from './jobs.ts';
 
 const DETACHABLE = ['run', 'resume', 'batch', 'pr'];
 
@@ -42,9 +42,9 @@ export default definePlugin({
       progressOfJob.listener?.(event);
       activity.take(event);
     });
-    hooks.afterCommand.tap('background', ({ task }) => {
+    hooks.afterCommand.tap('background', ({ task, report }) => {
       activity.close(task.id);
-      forgetEndedJob(context, task.id);
+      noteCommandEnded(context, report);
     });
 
     hooks.defineCommands.tap('background', (commands) => [

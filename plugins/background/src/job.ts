@@ -6,9 +6,8 @@ import type {
   PluginContext,
   ProgressEvent,
 } from '@repoyoke/core';
-import { stampOf } from '@repoyoke/core/helpers';
 import { endingOf, replay, type Ending } from './ending.ts';
-import { progressOfJob, writeJob, type Job } from './jobs.ts';
+import { ownJob, progressOfJob, writeJob } from './jobs.ts';
 
 export interface UnderWay {
   started: string[];
@@ -22,13 +21,13 @@ export type Message = { warning: string } | { ending: Ending } | UnderWay;
 
 const AT_REST = ['ready', 'blocked', 'failed', 'conflict', 'partial', 'released', 'done'];
 
-/** The background side of `--detach`. A task is under way with its first step: every refusal comes before that. */
+/** The background side of `--detach`. */
 export async function runAsJob(
   command: CommandDefinition,
   input: CommandInput,
   context: PluginContext,
 ): Promise<CommandOutput> {
-  const job: Job = { pid: process.pid, stamp: stampOf(process.pid)!, isBatch: command.name === 'batch' };
+  const job = ownJob(command.name === 'batch');
   /** What a batch last said of each task. Any other command says nothing. */
   const states = new Map<string, string>();
   const started = new Set<string>();
@@ -41,8 +40,10 @@ export async function runAsJob(
   process.once('disconnect', () => isUnderWay || process.kill(process.pid, 'SIGTERM'));
   progressOfJob.listener = (event: ProgressEvent) => {
     if (event.type === 'warning' && !isUnderWay) void send({ warning: event.text });
-    if (event.type !== 'task' && (event.type !== 'step-start' || started.has(event.task))) return;
-    if (event.type === 'step-start') started.add(event.task);
+    if (event.type !== 'task') {
+      if (!isWork(event) || started.has(event.task)) return;
+      started.add(event.task);
+    }
     states.set(event.task, event.type === 'task' ? event.state : 'running');
     if (isUnderWay) return save(event.task);
 
@@ -63,6 +64,11 @@ export async function runAsJob(
   const left = isUnderWay ? [...states.keys()].filter((id) => !isAtRest(id) || !started.has(id)) : [];
   for (const id of left) writeJob(context, id, { ...job, ending: job.isBatch ? endingInBatch(id, ending) : ending });
   return replay(ending);
+}
+
+/** Every refusal comes before a task's first step. Only `pr --follow` begins its step first, and speaks once it has pushed. */
+function isWork(event: ProgressEvent): event is Extract<ProgressEvent, { type: 'agent' | 'step-start' }> {
+  return event.type === 'agent' || (event.type === 'step-start' && event.step !== 'follow');
 }
 
 function endingInBatch(id: string, { output, error }: Ending): Ending | null {

@@ -1,10 +1,10 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { PluginContext, ProgressEvent } from '@repoyoke/core';
-import { parseJson, readIfPresent, isStillRunning, writePrivateFile } from '@repoyoke/core/helpers';
+import type { PluginContext, ProgressEvent, TaskReport } from '@repoyoke/core';
+import { parseJson, readIfPresent, stampOf, isStillRunning, writePrivateFile } from '@repoyoke/core/helpers';
 import type { Ending } from './ending.ts';
 
-/** What a detached command has to do with one task. */
+/** What a command has to do with one task. One in the foreground is on file only once it has failed. */
 export interface Job {
   pid: number;
   /** Tells the process from a later one with its id. */
@@ -21,11 +21,14 @@ function jobFile({ dataFolder }: PluginContext, id: string): string {
   return join(dataFolder, 'jobs', `${id.replaceAll('/', '%2F')}.json`);
 }
 
+export function ownJob(isBatch: boolean): Job {
+  return { pid: process.pid, stamp: stampOf(process.pid)!, isBatch };
+}
+
 export function writeJob(context: PluginContext, id: string, job: Job): void {
   writePrivateFile(jobFile(context, id), JSON.stringify(job));
 }
 
-/** The task's detached command, if that was the last to work on it. */
 export function readJob(context: PluginContext, id: string): (Job & { isAtWork: boolean }) | undefined {
   const read = (): Job | undefined => parseJson(readIfPresent(jobFile(context, id)) ?? '') as Job | undefined;
   const job = read();
@@ -39,7 +42,13 @@ export function isAlive({ pid, stamp }: Job): boolean {
   return isStillRunning(pid, stamp) !== false;
 }
 
-/** A later command has worked on the task, so that `wait` is to tell how that one went. */
-export function forgetEndedJob(context: PluginContext, id: string): void {
-  if (readJob(context, id)?.isAtWork === false) rmSync(jobFile(context, id), { force: true });
+/**
+ * `wait` is to tell how the latest command went, also one in the foreground. Its error is kept here, since a task that
+ * is finished keeps none.
+ */
+export function noteCommandEnded(context: PluginContext, report: TaskReport): void {
+  const { task, error } = report;
+  if (readJob(context, task)?.isAtWork) return;
+  if (error) writeJob(context, task, { ...ownJob(false), ending: { error } });
+  else rmSync(jobFile(context, task), { force: true });
 }
