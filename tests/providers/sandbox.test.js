@@ -126,7 +126,7 @@ test('a link that one run leaves in a granted folder or a worktree opens nothing
 
 test('a third-party provider writes its state folder, but not the settings in it', async () => {
   const w = boxed();
-  const script = `touch ~/.mine/session; ${tryWriting([join(w.home, '.mine/settings.json')])}; ${EDIT_ALL}`;
+  const script = `touch ~/.mine/session ~/.mine/hooks.json; ${tryWriting([join(w.home, '.mine/settings.json')])}; ${EDIT_ALL}`;
   const provider = {
     name: 'mine',
     apiVersion: 1,
@@ -143,7 +143,7 @@ test('a third-party provider writes its state folder, but not the settings in it
   const report = await (await w.open({ plugins: [provider] })).run('T-1', { provider: 'mine', prompt: 'Do it' });
 
   expect(report).toMatchObject({ state: 'done', confined: true });
-  expect(existsSync(join(w.home, '.mine/session'))).toBe(true);
+  expect(['session', 'hooks.json'].map((name) => existsSync(join(w.home, '.mine', name)))).toEqual([true, false]);
   expect(readFileSync(join(w.home, '.mine/settings.json'), 'utf8')).toBe('{}');
 });
 

@@ -3,7 +3,7 @@ import type { SettingsFile } from '@repoyoke/provider-kit';
 import { isSecret, withoutLogins } from '../secrets.ts';
 
 /** A name and its value, as ini, TOML, YAML and properties files write them. */
-const SETTING = /^\s*["']?([^\s="']+?)["']?(?:\s*=|:\s|\s)\s*["']?(.*?)["']?\s*$/;
+const SETTING = /^\s*["']?([\w.-]+(?=:)|[^\s="']+)["']?\s*[=:\s]\s*["']?(.*?)["']?\s*$/s;
 
 /** A way to a proxy, which the sandbox's own replaces. */
 const PROXY_SETTING = /^(https?[-_]?)?proxy$|^systemProp\.https?\.proxy/i;
@@ -20,9 +20,13 @@ export function withoutTokens(task: Task, { path, text }: SettingsFile): string 
     .replaceAll(/,\s*\}/g, ' }');
   const isKept = (line: string): boolean => {
     const [, name = '', value = line] = SETTING.exec(line.replace(/^\s*[#;]+/, '')) ?? [];
-    return !PROXY_SETTING.test(name) && !LOGIN_SETTING.test(name) && !isSecret(task, name, value);
+    return !PROXY_SETTING.test(name) && !LOGIN_SETTING.test(name) && !isSecret(task, name.replaceAll('.', '_'), value);
   };
-  return lines.split('\n').filter(isKept).join('\n');
+  // A backslash carries a value, such as a signing key, on to the next line.
+  return lines
+    .split(/(?<!\\)\n/)
+    .filter(isKept)
+    .join('\n');
 }
 
 /** Fetching goes through the sandbox's proxy too. */
