@@ -10,7 +10,7 @@ export { ignoredAmong } from './git/ignore.ts';
 export { DISPOSABLE_FOLDERS } from './git/inventory.ts';
 export { listTree } from './git/listing.ts';
 export { diskPath, foldCase, isReachable, nulTerminated, parentsOf, rawPathOf } from './git/paths.ts';
-export { contains, hasCommit, shortId } from './git/refs.ts';
+export { contains, hasCommit, shortId, upstreamHoldsChangesOf } from './git/refs.ts';
 export { gitConfigText, isOn, readGitConfig, settingOf } from './git/settings.ts';
 export { dirtyFilesOfSubmodule, OFFLINE } from './git/submodules.ts';
 export { countChanges, diffTrees, SUBMODULE_MODE, SYMLINK_MODE } from './git/trees.ts';
@@ -39,3 +39,4 @@ export {
   showCommand,
   showNumber,
 } from './support/text.ts';
+export { fetchUpstream } from './worktree/upstream.ts';

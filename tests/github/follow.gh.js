@@ -251,3 +251,23 @@ test('nothing is merged while a release is pending', async () => {
   expect(stopped, stopped.stderr).toMatchObject({ code: 7, error: { reason: 'release' }, agent_runs: { length: 1 } });
   expect(hub.api.merges).toEqual([]);
 });
+
+test('in the background it can be stopped, and a base that demands it is synced between two merges', async () => {
+  const hub = await forge();
+  await hub.run('T-1', 'touch ../app1/one.txt ../app2/one.txt');
+  hub.api.settings.app1.approvals = 1;
+  expect(await hub.json(['pr', 'T-1', '--follow', '--merge', '--detach'])).toMatchObject({ code: 0 });
+  await vi.waitUntil(() => hub.requests.includes('POST graphql'), { timeout: 200_000 });
+  expect(await hub.json(['status', 'T-1'])).toMatchObject({ state: 'running' });
+  expect(await hub.json(['stop', 'T-1'])).toMatchObject({ code: 0, state: 'done' });
+
+  hub.api.settings.app1.approvals = 0;
+  const stale = hub.tip('app2', 'exec/T-1');
+  hub.pushAsOther('app2', 'main', { 'theirs.txt': 'theirs\n' });
+  hub.api.settings.app2.mergeState = (head) => (head === stale && hub.api.merges.length > 0 ? 'BEHIND' : 'CLEAN');
+  const merged = await follow(hub, 'T-1', '--merge').result();
+  expect(merged, merged.stderr).toMatchObject({ code: 0, agent_runs: { length: 1 } });
+  expect(statuses(merged)).toEqual(['app1 merged', 'app2 merged']);
+  expect(hub.pulls[1].head.sha).not.toBe(stale);
+  expect([hub.pulls.length, branches(hub)]).toEqual([2, []]);
+});

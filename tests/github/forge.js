@@ -11,10 +11,10 @@ export { HOST, TOKEN };
 export const NAMES = ['app1', 'app2', 'project'];
 
 /** Three repos with bare remotes, and the mock API, which the real gh reaches through its `http_unix_socket` setting. */
-export async function forge({ integration = 'branch', config = {}, files } = {}) {
+export async function forge({ integration = 'branch', config = {}, ...more } = {}) {
   const repos = ['app1', 'app2'].map((name) => ({ name, path: `../${name}`, integration }));
   const plugins = { github: { poll_seconds: 0.02 }, ...config.plugins };
-  const workspace = fixture({ files, config: { integration, repos, ...config, plugins } });
+  const workspace = fixture({ ...more, config: { integration, repos, ...config, plugins } });
   const { root, home, git } = workspace;
   const remote = (name, owner = 'acme') => join(root, 'remotes', owner, `${name}.git`);
   const tip = (name, branch, owner) =>

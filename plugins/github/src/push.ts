@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { RepoyokeError } from '@repoyoke/core';
 import type { Task, TaskRepo } from '@repoyoke/core';
+import { fetchUpstream } from '@repoyoke/core/helpers';
 import { userSettings } from './remotes.ts';
 import type { Remote, Route } from './remotes.ts';
 
@@ -42,10 +43,10 @@ export async function deleteRemoteBranch(repo: TaskRepo, remote: Remote, commit:
   await repo.sourceGit.attempt(['update-ref', '-d', copyOf(remote, repo.branch), commit]);
 }
 
-export async function fetchIntegrationBranch(task: Task, repo: TaskRepo, remote: Remote): Promise<void> {
-  const refspec = `+refs/heads/${repo.integrationBranch}:${copyOf(remote, repo.integrationBranch)}`;
-  const { exitCode, stderr } = await repo.sourceGit.attempt(['fetch', '--no-tags', '--', remote.name, refspec]);
-  if (exitCode !== 0) task.warn(`${repo.name}: ${stderr}`);
+export function fetchIntegrationBranch(task: Task, repo: TaskRepo, remote: Remote): Promise<void> {
+  const { name, commonDir, sourceGit: git, integrationBranch: branch } = repo;
+  const upstream = { remote: remote.name, branch: `refs/heads/${branch}`, ref: copyOf(remote, branch) };
+  return fetchUpstream({ name, commonDir, git }, upstream, (text) => task.warn(text));
 }
 
 /** The user's own commits that the task was cut from, and that no branch of the remote has. */

@@ -1,5 +1,6 @@
 import { isRepoyokeError, messageOf, RepoyokeError } from '@repoyoke/core';
 import type { Project, Storage, Task, TaskRepo, TaskReport } from '@repoyoke/core';
+import { upstreamHoldsChangesOf } from '@repoyoke/core/helpers';
 import { GitHubError } from '../gh.ts';
 import type { Hub } from '../hub.ts';
 import type { Row } from '../proposal.ts';
@@ -64,7 +65,8 @@ export async function cleanUp(project: Project, task: Task, { heads }: Merged, h
     if (!landed || !repo.madeBranch || integration !== 'branch') continue;
     // A project's branch may hold only the plan and the result, which had no pull request.
     const isSpent = landed === heads[name] || changes.every((change) => change.repo !== name);
-    if (isSpent) await deleteBranch(repo, landed);
+    if (isSpent || (await upstreamHoldsChangesOf(repo.sourceGit, repo.integrationBranch, landed)))
+      await deleteBranch(repo, landed);
   }
 }
 
