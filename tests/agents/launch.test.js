@@ -27,22 +27,26 @@ test('the version is asked for outside the task, and the scratch folder is remov
   expect(existsSync(env.TMPDIR)).toBe(false);
 });
 
-test('the scratch folder of a killed command, with its copy of a login, goes with the next command', async () => {
-  const w = standIns();
-  writeFiles(w.home, { '.copilot/config.json': '{ "token": "secret" }' });
-  writeFiles(join(w.root, 'bin'), {
-    copilot: '#!/bin/sh\n[ "$1" = --version ] || { echo "$COPILOT_HOME" > "$HOME/scratch"; kill -9 $(cat ~/pid); }\n',
-  });
-  const { child, done } = w.start(['run', 'T-1', '--provider', 'copilot', '--prompt', 'Do the task']);
-  writeFiles(w.home, { pid: String(child.pid) });
-  const { signal } = await done;
-  const copy = join(readFileSync(join(w.home, 'scratch'), 'utf8').trim(), 'config.json');
-  expect([signal, existsSync(copy)]).toEqual(['SIGKILL', true]);
+// The stand-in writes to its home and kills repoyoke, which only the stand-in for bubblewrap lets it do.
+test.runIf(LINUX)(
+  'the scratch folder of a killed command, with its copy of a login, goes with the next command',
+  async () => {
+    const w = standIns();
+    writeFiles(w.home, { '.copilot/config.json': '{ "token": "secret" }' });
+    writeFiles(join(w.root, 'bin'), {
+      copilot: '#!/bin/sh\n[ "$1" = --version ] || { echo "$COPILOT_HOME" > "$HOME/scratch"; kill -9 $(cat ~/pid); }\n',
+    });
+    const { child, done } = w.start(['run', 'T-1', '--provider', 'copilot', '--prompt', 'Do the task']);
+    writeFiles(w.home, { pid: String(child.pid) });
+    const { signal } = await done;
+    const copy = join(readFileSync(join(w.home, 'scratch'), 'utf8').trim(), 'config.json');
+    expect([signal, existsSync(copy)]).toEqual(['SIGKILL', true]);
 
-  await w.cli(['release', 'T-1']);
+    await w.cli(['release', 'T-1']);
 
-  expect(existsSync(copy)).toBe(false);
-});
+    expect(existsSync(copy)).toBe(false);
+  },
+);
 
 test('codex and opencode take flags after a subcommand that the user names', async () => {
   const w = standIns();

@@ -23,14 +23,14 @@ test('git-crypt files are plain in the worktree and the room, and land encrypted
 });
 
 test("direnv's trust in the checkout is named, and the line that is given mends it", async () => {
-  const w = fixture({ products: [], files: { project: { '.envrc': 'export MODE=dev\n' } } });
-  const direnv = (cwd, ...args) => execFileSync('direnv', args, { cwd, env: w.env, stdio: 'pipe' }).toString();
-  direnv(w.project, 'allow');
-  const project = await w.open();
+  const w = fixture({ products: [], sandbox: true, files: { project: { '.envrc': 'export MODE=dev\n' } } });
+  execFileSync('direnv', ['allow'], { cwd: w.project, env: w.env });
 
-  const [, line, file] = /add (.+) to (.+)$/.exec((await project.prepare('T-1')).warnings.join());
+  const [, line, file] = /: add (.+) to (.+)$/.exec((await (await w.open()).prepare('T-1')).warnings.join());
   writeFiles('/', { [file]: line });
+  w.configure({ validate: ['direnv exec . printenv MODE'], plugins: { sandbox: { readable: [file] } } });
 
-  expect((await project.prepare('T-2')).warnings).toEqual([]);
-  expect(direnv(w.worktree('T-2', 'project'), 'exec', '.', 'printenv', 'MODE')).toBe('dev\n');
+  const project = await w.open({ agent: 'direnv exec . printenv MODE > mode' });
+  const { warnings } = await project.run('T-2', { provider: 'command', prompt: 'Work' });
+  expect([read(w.project, 'mode'), warnings]).toEqual(['dev\n', []]);
 });

@@ -33,7 +33,10 @@ function lostTrust({ task, repo }: SetupRequest, env: Environment): string[] {
     const file = userPath(join(env.XDG_CONFIG_HOME || '~/.config', settings), '/', env);
     const isTrusted = listFolder(store).some((entry) => isInside(pathNamedBy(join(store, entry)), repo.source));
     if (!isTrusted || readIfPresent(file)?.includes(base)) return [];
-    return `${name} trusts your checkout and not the task. To trust every task, with what an agent writes there: ${mend(base, file)}`;
+    return (
+      `${name} trusts your checkout and not the task. To trust every task, with what an agent writes there, ` +
+      `list ${file} under plugins.sandbox.readable, and: ${mend(base, file)}`
+    );
   });
 }
 

@@ -11,7 +11,9 @@ import type { AfterSetup, Worktree } from '../../worktree/worktree.ts';
 
 /** After a kill the start is still on record, so what that attempt wrote counts as set-up's too. */
 export async function noteStart(repo: Worktree): Promise<void> {
-  if (!repo.afterSetup.read()?.start) await noteFreshStart(repo);
+  const known = repo.afterSetup.read();
+  if (known?.start) repo.afterSetup.write({ ...known, toolFolders: await stampSoFar(repo, known) });
+  else await noteFreshStart(repo);
 }
 
 /** For a worktree that may have been worked in since any such kill. */
@@ -19,7 +21,13 @@ export async function noteFreshStart(repo: Worktree): Promise<void> {
   const known = repo.afterSetup.read();
   const tree = known ? (await repo.snapshots.take()).tree : (await repo.tip()).tree;
   const untracked = known ? await untrackedSignatures(repo) : {};
-  repo.afterSetup.write({ changes: {}, untracked: {}, ...known, start: { tree, untracked } });
+  const toolFolders = known && (await stampSoFar(repo, known));
+  repo.afterSetup.write({ changes: {}, untracked: {}, ...known, toolFolders, start: { tree, untracked } });
+}
+
+/** Of a build folder that is there before any set-up has ended, nothing says who filled it. */
+async function stampSoFar(repo: Worktree, { toolFolders }: AfterSetup): Promise<AfterSetup['toolFolders']> {
+  return toolFolders ?? ((await repo.inventory()).disposable.length > 0 ? { time: 0, inodes: {} } : undefined);
 }
 
 export async function noteUntracked(repo: Worktree): Promise<void> {
