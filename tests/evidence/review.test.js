@@ -40,7 +40,7 @@ test('the result says what qualifies a validation', () => {
   );
 
   expect(top).toMatch(
-    /`app` needs a release of `kit` from `lib`[^]*passed only after failing[^]*1 failed validation accepted/,
+    /`app` needs a release of `kit` by `lib`[^]*passed only after failing[^]*1 failed validation accepted/,
   );
   expect(rest).toMatch(
     /together with `B`[^]*fails on the base too, accepted[^]*linked in, after 2 failures on the same files/,

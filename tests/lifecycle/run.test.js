@@ -89,7 +89,7 @@ test('a protected file or a commit in a product blocks, and nothing lands', asyn
   expect(readdirSync(join(w.base, 'T-1')).sort()).toEqual(REPOS);
 
   const unguarded = await w.json(['resume', 'T-1', '--plugin', 'guard-protected-config=false']);
-  expect(unguarded).toMatchObject({ code: 0, guards: { on: ['guard-git-state'] } });
+  expect(unguarded).toMatchObject({ code: 0, guards: { on: ['guard-git-state', 'guard-secrets', 'guard-tests'] } });
   expect(read(unguarded.records.result)).toContain('guard-protected-config');
 });
 

@@ -18,6 +18,7 @@ import { captureOnDisk, checkOnDisk } from './on-disk.ts';
 import type { Options } from './options.ts';
 import { ownFiles } from './own-files.ts';
 import { pairsAmong } from './packages/families.ts';
+import { judgePackageFile } from './packages/verdict.ts';
 import { policyFor } from './policy.ts';
 import { PLACEHOLDERS } from './rules.ts';
 import { inTree } from './view.ts';
@@ -94,9 +95,7 @@ async function checkChanges(
     const isLinkedTo = links.describe(rawPath) !== policy.describe(rawPath);
     const verdict =
       policy.isPackageFile(rawPath) && !isLinkedTo
-        ? await (
-            await import('./packages/verdict.ts')
-          ).judgePackageFile(request, context, { change, policy, pairedWith })
+        ? await judgePackageFile(request, context, { change, policy, pairedWith })
         : undefined;
     if (verdict?.passes) continue;
     const verb = change.before ? (change.after ? 'Changed' : 'Deleted') : 'Added';

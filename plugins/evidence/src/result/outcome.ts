@@ -105,7 +105,7 @@ function cautions({ guards, confined, validations, releases = [] }: Evidence): L
     code(consumer),
     ' needs a release of ',
     code(name),
-    ' from ',
+    ' by ',
     code(library),
     '.',
   ]);
