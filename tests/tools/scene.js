@@ -42,9 +42,12 @@ export function scene({ manager = 'npm', ...options } = {}) {
   /** It does not block, since the mock registries run in this process. */
   async function sh(folder, script) {
     const cwd = folder.startsWith('/') ? folder : workspace.repo(folder);
-    const done = await promisify(execFile)('sh', ['-ec', script], { cwd, env }).catch((error) => {
-      throw new Error(`${error.message}${error.stdout}`);
-    });
+    // Without that variable, Yarn 1 run by root writes outside its home.
+    const done = await promisify(execFile)('sh', ['-ec', script], { cwd, env: { ...env, FAKEROOTKEY: '1' } }).catch(
+      (error) => {
+        throw new Error(`${error.message}${error.stdout}`);
+      },
+    );
     return done.stdout.trim();
   }
 

@@ -91,6 +91,8 @@ export const NODE_INSTALLERS: Installer[] = [
     lockfiles: ['yarn.lock'],
     fetch: [...YARN_1, '--frozen-lockfile', '--ignore-scripts'],
     install: [...YARN_1, '--frozen-lockfile'],
+    // For root it would keep its cache under /usr/local, which a sandbox does not grant.
+    env: { FAKEROOTKEY: '1' },
     outdated: /lockfile needs to be updated/,
     node: {
       resolve: [...YARN_1, '--ignore-scripts'],

@@ -43,7 +43,10 @@ export default definePlugin<Options>({
     );
     hooks.planRoom.tapPromise('setup', async (request) => (await import('./changes.ts')).planRoom(request));
     hooks.setupRoom.tapPromise('setup', async (request) => (await import('./taps.ts')).setUpRoom(request, context));
-    hooks.beforeRemove.tapPromise('setup', async (request) => (await import('./teardown.ts')).tearDown(request));
+    hooks.beforeRemove.tapPromise('setup', async (request) => {
+      await (await import('./teardown.ts')).tearDown(request);
+      if (!request.discard) await (await shelved()).shelveAheadOfLossCheck(request.repo);
+    });
     // Takes the install away, ahead of the taps that take the rest.
     hooks.removeWorktree.tapPromise({ name: 'setup', stage: -10 }, async ({ repo, formerPath }) => {
       await (await shelved()).shelve(repo, formerPath);

@@ -16,9 +16,13 @@ export class InstallsInUse {
     writePrivateFile(this.#file(install.checkout), JSON.stringify(install));
   }
 
+  find(worktree: string): Install | undefined {
+    return readInstall(this.#file(worktree));
+  }
+
   remove(worktree: string): Install | undefined {
-    const install = readInstall(this.#file(worktree));
-    if (install) rmSync(this.#file(worktree), { force: true });
+    const install = this.find(worktree);
+    rmSync(this.#file(worktree), { force: true });
     return install;
   }
 

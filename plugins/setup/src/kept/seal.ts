@@ -26,7 +26,7 @@ export interface Workplace {
 
 /** Python writes bytecode beside each module that it imports. It is never sealed, and never handed on. */
 const BYTECODE = '__pycache__';
-const isVirtualEnvironment = ({ path }: Pick<Entry, 'path'>): boolean => basename(path) === '.venv';
+export const isVirtualEnvironment = ({ path }: Pick<Entry, 'path'>): boolean => basename(path) === '.venv';
 
 export async function seal(root: string, paths: string[], place: Workplace, leftOut?: RegExp): Promise<Seal> {
   return withMarker(place, async (marker) => {

@@ -2,11 +2,12 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { PluginContext, TaskRepo } from '@repoyoke/core';
 import type { Shelf } from '@repoyoke/shelf';
+import { moveInside } from '../files.ts';
 import { tryKeeping, type Job } from '../job.ts';
 import { InstallsInUse } from './in-use.ts';
 import { readInstall, type Install, type InstallStore } from './install.ts';
 import { canMove, findPathFiles } from './relocate.ts';
-import { isUntouched, type Workplace } from './seal.ts';
+import { additionsTo, isUntouched, isVirtualEnvironment, type Workplace } from './seal.ts';
 import { copySealed, moveSealed } from './transfer.ts';
 
 /** The installs of worktrees: on the shelf, as a parcel of `files` and `install.json`, or in use by another task. */
@@ -70,12 +71,38 @@ export class ShelvedInstalls implements InstallStore {
 
   /** Takes the install out of a worktree that is about to go. The task that claims it proves it untouched. */
   async shelve(repo: TaskRepo, formerPath: string): Promise<void> {
-    const install = this.#inUse.remove(formerPath);
+    await this.#pack(repo, this.#inUse.remove(formerPath), async ({ seal }, files) => {
+      moveSealed(repo.path, files, seal);
+      return true;
+    });
+  }
+
+  /** For its bytecode, the loss check would take a virtual environment for changed and set it aside. The seal knows better. */
+  async shelveAheadOfLossCheck(repo: TaskRepo): Promise<void> {
+    const install = this.#inUse.find(repo.path);
+    if (!install?.seal.entries.some(isVirtualEnvironment)) return;
+    await this.#pack(repo, install, async ({ seal }, files, place) => {
+      if (!(await isUntouched(repo.path, seal, place))) return false;
+      for (const { path } of seal.entries) moveInside(repo.path, files, path);
+      // A file may have been saved since the first look.
+      const isStillUntouched = await isUntouched(files, seal, place);
+      const back = isStillUntouched ? additionsTo(files, seal) : seal.entries.map(({ path }) => path);
+      for (const path of back) moveInside(files, repo.path, path);
+      if (isStillUntouched) this.#inUse.remove(repo.path);
+      return isStillUntouched;
+    });
+  }
+
+  async #pack(
+    repo: TaskRepo,
+    install: Install | undefined,
+    fill: (install: Install, files: string, place: Workplace) => Promise<boolean>,
+  ): Promise<void> {
     if (!install || this.#shelf.count(repo.name, install.key) >= this.#limit) return;
     await tryKeeping({ context: this.#context, repo }, () =>
-      this.withWorkplace(async ({ folder }) => {
-        const parcel = join(folder, 'parcel');
-        moveSealed(repo.path, join(parcel, 'files'), install.seal);
+      this.withWorkplace(async (place) => {
+        const parcel = join(place.folder, 'parcel');
+        if (!(await fill(install, join(parcel, 'files'), place))) return;
         writeFileSync(join(parcel, 'install.json'), JSON.stringify(install));
         this.#shelf.put(repo.name, install.key, parcel, this.#limit);
       }),
