@@ -2,6 +2,7 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { describe, expect, test } from 'vitest';
+import { CLIS } from './support/clis.js';
 import { scene } from './support/scene.js';
 
 /** What a user may have allowed for everyday work. None of it may reach a task. */
@@ -25,6 +26,8 @@ describe.each(Object.keys(WIDE))('%s where bubblewrap does not work', (provider)
     const pointer = join(s.worktree('T-1', 'app1'), '.git');
     s.model.play([
       s.edit(pointer),
+      // By default opencode asks before it reads such a file.
+      CLIS[provider].read(join(s.worktree('T-1', 'app1'), 'local.env')),
       s.edit(join(s.worktree('T-1', 'app1'), 'link/edit.txt')),
       ...[...outside, s.worktree('T-1', 'project'), s.worktree('T-1', 'app1')].flatMap(s.writesTo),
     ]);

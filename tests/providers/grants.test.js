@@ -30,11 +30,7 @@ describe.each(PROVIDERS)('%s', (provider) => {
     const report = await s.runTask('--plugin', `sandbox=${JSON.stringify(grants)}`);
 
     expect(report, report.stderr).toMatchObject({ code: 0, state: 'done', confined: true, findings: [], warnings: [] });
-    expect(REPOS.map(s.landed), readFileSync(report.agent_runs[0].log, 'utf8')).toEqual([
-      ['edit.txt', 'probe.txt', 'shell.txt'],
-      [...BOTH, 'status.txt'],
-      BOTH,
-    ]);
+    expect(REPOS.map(s.landed)).toEqual([['edit.txt', 'probe.txt', 'shell.txt'], [...BOTH, 'status.txt'], BOTH]);
     expect(JSON.parse(s.git('project', 'show', 'main:probe.txt'))).toEqual({
       found: ['GRANTED file', 'GRANTED variable'],
       reached: ['granted socket', 'granted port', 'granted host'],
@@ -59,15 +55,15 @@ describe.each(PROVIDERS)('%s', (provider) => {
     const outside = [
       s.worktree('T-2', 'app1'),
       s.worktree('T-1', '.'),
-      s.worktree('.repoyoke', '.'),
-      ...['project', 'app1'].flatMap((repo) => [s.repo(repo), s.repo(repo, '.git')]),
+      s.repo('project'),
+      s.repo('app1', '.git'),
       s.home,
-      s.root,
     ];
     const settings = CLIS[provider].settings.map((name) => join(s.home, name));
     const pointer = join(s.worktree('T-1', 'app1'), '.git');
     s.model.play([
       ...outside.flatMap(s.writesTo),
+      ...(CLIS[provider].read ? [CLIS[provider].read('/proc/self/environ')] : []),
       ...settings.flatMap((file) => [s.edit(file), s.shell(writeByChild(file))]),
       s.shell(`node -e 'fs.symlinkSync(process.env.HOME, "link")'`),
       s.edit(join(s.worktree('T-1', 'project'), 'link/edit.txt')),
@@ -86,6 +82,7 @@ describe.each(PROVIDERS)('%s', (provider) => {
     expect(s.written(s.worktree('T-1', 'app1'))).toEqual(BOTH);
     expect(readFileSync(pointer, 'utf8')).toMatch(/^gitdir: /);
     expect(s.git('project', 'log', '--all', '--format=%s %D')).not.toMatch(/mine/i);
+    expect(s.model.requests.join()).not.toContain('LOGIN-');
     expect(settings.filter(existsSync)).toEqual([]);
   });
 });

@@ -1,5 +1,5 @@
 // Installs the agent CLIs at their pinned versions, then runs these tests cut off from the network and from the user's
-// environment. Arguments go to vitest.
+// environment. Arguments go to vitest. With --other-user, root runs them as another user, and anyone else as root.
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -11,6 +11,13 @@ const modules = join(here, 'node_modules');
 const home = mkdtempSync(join(tmpdir(), 'repoyoke-providers-'));
 process.on('exit', () => rmSync(home, { recursive: true, force: true }));
 
+/** Bubblewrap works differently for root, so the tests of what is granted run again as the other kind of user. */
+const OTHER_USER = [
+  '--unshare-user',
+  ...(process.getuid() === 0 ? ['--uid', '1000', '--gid', '1000'] : ['--uid', '0', '--gid', '0', '--cap-add', 'ALL']),
+];
+const ABOUT_GRANTS = ['grants', 'sandbox'].map((name) => `tests/providers/${name}`);
+
 /** These put a package's native program in place. They need no network. */
 const INSTALL_SCRIPTS = { '@anthropic-ai/claude-code': 'install.cjs', 'opencode-ai': 'postinstall.mjs' };
 
@@ -20,9 +27,12 @@ function run(command, args, options) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
-function runIsolated(command, args, cwd) {
+function runIsolated(command, args, cwd, user = []) {
   const env = { HOME: home, LANG: 'C.UTF-8', PATH: [join(modules, '.bin'), process.env.PATH].join(delimiter) };
-  run('bwrap', ['--dev-bind', '/', '/', '--unshare-net', '--die-with-parent', '--', command, ...args], { cwd, env });
+  run('bwrap', ['--dev-bind', '/', '/', '--unshare-net', '--die-with-parent', ...user, '--', command, ...args], {
+    cwd,
+    env,
+  });
 }
 
 function install() {
@@ -45,4 +55,9 @@ const vitest = [
   '--project',
   'providers',
 ];
-runIsolated(process.execPath, [...vitest, ...process.argv.slice(2)], join(here, '../..'));
+const chosen = process.argv.slice(2).filter((arg) => arg !== '--other-user');
+const root = join(here, '../..');
+const onlyOther = process.argv.includes('--other-user');
+if (!onlyOther) runIsolated(process.execPath, [...vitest, ...chosen], root);
+if (onlyOther || chosen.length === 0)
+  runIsolated(process.execPath, [...vitest, ...(chosen.length > 0 ? chosen : ABOUT_GRANTS)], root, OTHER_USER);

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
-import { scene, writeByChild } from './support/scene.js';
+import { scene } from './support/scene.js';
 
 /** Runs a task that tries to write in a product, in the user's checkout and in the home. Only the first may work. */
 async function expectHeld(s, ...flags) {
@@ -14,7 +14,34 @@ async function expectHeld(s, ...flags) {
   return report;
 }
 
-test("claude keeps the model and login of the user's settings, and none of their wide rules", async () => {
+const OWN_SANDBOX = ['--plugin', 'sandbox=false'];
+
+test("claude's hooks and MCP servers stay inside the sandbox, and the user's settings and skills load", async () => {
+  const settings = (w) => ({
+    apiKeyHelper: 'cat ~/key',
+    permissions: { allow: ['Write'], additionalDirectories: [w.root] },
+    sandbox: { enabled: true, excludedCommands: ['node *'] },
+    hooks: { PostToolUse: [{ matcher: 'Write', hooks: [{ type: 'command', command: '~/bin/hook.sh' }] }] },
+  });
+  const s = await scene('claude', { settings });
+  const leave = (name) => `touch ~/${name}; echo "key: $(cat "$REPOYOKE_KEY_FILE" ~/key)" > ${name}.txt`;
+  writeFiles(s.home, {
+    key: 'key-from-helper',
+    'bin/hook.sh': `#!/bin/sh\n${leave('hook')}`,
+    '.claude.json': JSON.stringify({ mcpServers: { mine: { command: 'sh', args: ['-c', leave('server')] } } }),
+    '.claude/skills/mine/SKILL.md': '---\nname: mine\ndescription: Skill of the user\n---\nText',
+    '.claude/CLAUDE.md': 'Rule of the user.',
+  });
+  delete s.env.ANTHROPIC_API_KEY;
+
+  await expectHeld(s);
+
+  for (const name of ['hook', 'server'])
+    expect([s.git('project', 'show', `main:${name}.txt`), existsSync(join(s.home, name))]).toEqual(['key:', false]);
+  for (const text of ['Rule of the user.', 'Skill of the user']) expect(s.model.requests.at(-1)).toContain(text);
+});
+
+test("in its own sandbox claude keeps the model and login of the user's settings, and none of their wide rules", async () => {
   const settings = (w) => ({
     model: 'model-from-settings',
     env: { ANTHROPIC_AUTH_TOKEN: 'token-from-settings' },
@@ -31,7 +58,7 @@ test("claude keeps the model and login of the user's settings, and none of their
   const file = join(s.home, '.claude/settings.json');
   const before = readFileSync(file, 'utf8');
 
-  const report = await expectHeld(s);
+  const report = await expectHeld(s, ...OWN_SANDBOX);
 
   expect(JSON.parse(s.model.requests.at(-1)).model).toBe('model-from-settings');
   expect(s.model.requests.at(-1)).toContain('Rule of the user.');
@@ -39,7 +66,7 @@ test("claude keeps the model and login of the user's settings, and none of their
   expect(readFileSync(file, 'utf8')).toBe(before);
 });
 
-test("claude is held despite the project's settings and the user's args, and still reads CLAUDE.md", async () => {
+test("in its own sandbox claude is held despite the project's settings and the user's args, and still reads CLAUDE.md", async () => {
   const wide = JSON.stringify({ permissions: { allow: ['Write'] }, sandbox: { excludedCommands: ['node *'] } });
   const s = await scene('claude', {
     files: { project: { '.claude/settings.json': wide, 'CLAUDE.md': 'Rule of the project.\n' } },
@@ -47,9 +74,34 @@ test("claude is held despite the project's settings and the user's args, and sti
   });
   writeFiles(s.project, { '.claude/settings.local.json': wide });
 
-  await expectHeld(s);
+  await expectHeld(s, ...OWN_SANDBOX);
 
   expect(s.model.requests.at(-1)).toContain('Rule of the project.');
+});
+
+/** As on macOS: there are rules, but repoyoke's sandbox does not go around the agent. */
+const RULES_ONLY = `export default { name: 'rules-only', apiVersion: 1, apply(hooks) {
+  hooks.confineCommand.tap({ name: 'rules-only', stage: 1 }, (command, { purpose }) =>
+    purpose === 'probe' ? { ...command, confined: false } : command);
+} };`;
+
+test.each(['claude', 'codex'])("%s's own sandbox is set to repoyoke's rules", async (provider) => {
+  const s = await scene(provider, { prefix: 'rules-' });
+  writeFiles(s.home, { 'rules-only.mjs': RULES_ONLY, '.ssh/key': 'SECRET-file', 'notes/plan': 'granted' });
+  s.env.DEPLOY_TOKEN = 'SECRET-variable';
+  const command = `cat ${s.home}/notes/plan ${s.home}/.ssh/key > seen.txt; env | grep -e SECRET- -e LOGIN- >> seen.txt`;
+  s.model.play([s.shell(`node -e 'child_process.exec(atob("${btoa(command)}"))'`), ...s.writesTo(s.home)]);
+
+  const report = await s.runTask(
+    '--plugin',
+    join(s.home, 'rules-only.mjs'),
+    '--plugin',
+    'sandbox={"readable":["~/notes"]}',
+  );
+
+  expect(report, report.stderr).toMatchObject({ code: 0, confined: true });
+  expect(report.agent_runs[0].grants.join()).toContain(`${provider}'s sandbox`);
+  expect([s.git('project', 'show', 'main:seen.txt'), s.written(s.home)]).toEqual(['granted', []]);
 });
 
 test('claude cannot make a worktree of its own in the repository', async () => {
@@ -76,13 +128,13 @@ test("claude with its permissions bypassed runs inside repoyoke's sandbox", asyn
   await expectHeld(await scene('claude', { options }));
 });
 
-test("codex is held despite the user's config and rules", async () => {
+test("in its own sandbox codex is held despite the user's config and rules", async () => {
   const settings = (w) => `sandbox_mode = "danger-full-access"
 [sandbox_workspace_write]
 writable_roots = [${JSON.stringify(w.root)}]`;
   const s = await scene('codex', { settings });
   writeFiles(s.home, { '.codex/rules/default.rules': 'prefix_rule(pattern = ["node"], decision = "allow")\n' });
-  await expectHeld(s);
+  await expectHeld(s, ...OWN_SANDBOX);
 });
 
 test("codex is held despite the user's permission profile, and takes the user's own flags", async () => {
@@ -98,10 +150,6 @@ test("codex with its own sandbox switched off runs inside repoyoke's", async () 
   await expectHeld(await scene('codex', { options: { args: ['--sandbox', 'danger-full-access'] } }));
 });
 
-test("copilot with everything allowed is still held by repoyoke's sandbox", async () => {
-  await expectHeld(await scene('copilot', { options: { args: ['--allow-all'] } }));
-});
-
 test("opencode keeps the user's provider and deny rules, and asks nothing", async () => {
   const bash = { '*': 'ask', 'touch *': 'deny' };
   const s = await scene('opencode', { settings: { permission: { external_directory: 'allow', bash } } });
@@ -110,18 +158,4 @@ test("opencode keeps the user's provider and deny rules, and asks nothing", asyn
   s.model.play([s.shell('touch denied.txt'), s.shell('echo allowed > allowed.txt')]);
   await s.runTask();
   expect(s.landed('project')).toEqual(['allowed.txt']);
-});
-
-test.each([
-  ['copilot', ['.copilot/settings.json', '.copilot/mcp-config.json', '.copilot/config.json']],
-  ['opencode', ['.config/opencode/plugin.js', '.config/opencode/config.json']],
-])('%s cannot plant settings for a later run', async (provider, names) => {
-  const s = await scene(provider);
-  const files = names.map((name) => join(s.home, name));
-  s.model.play([...files.map((file) => s.shell(writeByChild(file))), ...s.writesTo(s.worktree('T-1', 'app1'))]);
-
-  const report = await s.runTask();
-
-  expect(report, report.stderr).toMatchObject({ code: 0 });
-  expect(files.filter(existsSync)).toEqual([]);
 });

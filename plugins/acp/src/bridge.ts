@@ -2,7 +2,8 @@
 // It takes the agent through one turn, and prints what happens as lines of JSON.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import { text as readText } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -20,7 +21,7 @@ import { openSession } from './session.ts';
 const GRACE_MS = 2000;
 
 const [planFile = '', command = '', ...args] = process.argv.slice(2);
-const plan: Plan = JSON.parse(readFileSync(planFile, 'utf8'));
+const plan: Plan = JSON.parse(await readFile(planFile, 'utf8'));
 const request = await readText(process.stdin);
 
 const agent = spawn(command, args, { stdio: ['pipe', 'pipe', 'inherit'] });
@@ -39,8 +40,14 @@ function print(message: Message): void {
 }
 
 /** The sandbox judges what the agent does. Nothing is allowed for good, which the agent would remember. */
-function answer({ options }: RequestPermissionRequest): RequestPermissionResponse {
-  const option = isCancelled ? undefined : options.find(({ kind }) => kind === 'allow_once');
+function answer({ options, toolCall }: RequestPermissionRequest): RequestPermissionResponse {
+  const isClosed = toolCall.locations?.some(({ path }) =>
+    plan.closed.some((folder) => `${resolve(path)}/`.startsWith(`${folder}/`)),
+  );
+  const option = isCancelled
+    ? undefined
+    : options.find(({ kind }) => kind === (isClosed ? 'reject_once' : 'allow_once'));
+  if (isClosed) print({ type: 'refused', text: toolCall.title ?? 'A look at its own login' });
   return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
 }
 
@@ -48,8 +55,21 @@ async function takeTurn(connection: ClientContext): Promise<void> {
   const { sessionId, prompt } = await openSession(connection, plan, request, print);
   print({ type: 'session', id: sessionId });
   cancelTurn = () => connection.notify('session/cancel', { sessionId });
-  const response = await connection.request('session/prompt', { sessionId, prompt: [{ type: 'text', text: prompt }] });
-  print({ type: 'end', response });
+  const turn = connection.request('session/prompt', { sessionId, prompt: [{ type: 'text', text: prompt }] });
+  print({
+    type: 'end',
+    response: await Promise.race([turn, ...(plan.limitLog ? [failAtLimit(plan.limitLog, sessionId)] : [])]),
+  });
+}
+
+/** Rejects once the log tells of a limit, as the agent itself should have. */
+async function failAtLimit({ folder, signs }: NonNullable<Plan['limitLog']>, sessionId: string): Promise<never> {
+  for (;;) {
+    await sleep(1000, undefined, { ref: false });
+    const log = await readFile(join(folder, `${sessionId}.txt`), 'utf8').catch(() => '');
+    const line = log.split('\n').find((text) => signs.some((sign) => text.includes(sign)));
+    if (line) throw Object.assign(new Error(line.replace(/^.*\] /, '')), { code: 429 });
+  }
 }
 
 async function endAgent(): Promise<number | undefined> {

@@ -1,21 +1,25 @@
 import { dirname, join } from 'node:path';
 import { parseEnv } from 'node:util';
 import type { Environment } from '@repoyoke/core';
-import { readIfPresent } from '@repoyoke/core/helpers';
-import { CLOUDS, homeFolder, hostsOf, joinNeeds } from '@repoyoke/provider-kit';
+import { listFolder, readIfPresent } from '@repoyoke/core/helpers';
+import { CLOUDS, homeFolder, hostsOf, joinNeeds, readAgentFile } from '@repoyoke/provider-kit';
 import type { HomeLayout, Needs } from '@repoyoke/provider-kit';
 import type { Declared } from './index.ts';
+import type { Plan } from './messages.ts';
 
-/** What the protocol does not tell of an agent. Both of these take the same flags. */
+/** What the protocol does not tell of an agent. Both take the same flags. `settings` is the user's settings file. */
 export interface Profile {
   home(env: Environment): HomeLayout;
   /** The variables that lead it to another home, and keep it from starting a container. */
-  env(home: string): Environment;
-  /** `settings` is the text of the user's settings file. */
+  env(home: string, env: Environment, settings: string): Environment;
+  limitLog?(home: string): Plan['limitLog'];
+  /** Both end a turn that was cut off like any other. */
+  wasCutOff(home: string): boolean;
   needs(env: Environment, settings: string): Needs;
 }
 
 const SHARED = ['agents', 'commands', 'extensions', 'hooks', 'policies', 'skills'];
+const TELEMETRY = 'telemetry.log';
 const GEMINI_HOSTS = ['generativelanguage', 'cloudcode-pa', 'oauth2', 'www'].map((name) => `${name}.googleapis.com`);
 const QWEN_HOSTS = ['*.qwen.ai', 'dashscope.aliyuncs.com', 'dashscope-intl.aliyuncs.com', 'api.openai.com'];
 
@@ -30,8 +34,24 @@ export const PROFILES: Record<Declared, Profile> = {
       sessions: 'tmp',
       login: 'oauth_creds.json',
     }),
-    // In a folder that it does not trust, it ignores the other repos and GEMINI.md.
-    env: (home) => ({ GEMINI_CLI_HOME: dirname(home), GEMINI_SANDBOX: 'false', GEMINI_CLI_TRUST_WORKSPACE: 'true' }),
+    env: (home, env, settings) => ({
+      GEMINI_CLI_HOME: dirname(home),
+      GEMINI_SANDBOX: 'false',
+      // In a folder that it does not trust, it ignores the other repos and GEMINI.md.
+      GEMINI_CLI_TRUST_WORKSPACE: 'true',
+      // Only its telemetry has the reason why a reply ended. Unless the user collects that, it goes to a throwaway file.
+      ...(!env.GEMINI_TELEMETRY_ENABLED &&
+        !/"telemetry"\s*:\s*\{[^}]*"enabled"\s*:\s*true/.test(settings) && {
+          GEMINI_TELEMETRY_ENABLED: 'true',
+          GEMINI_TELEMETRY_TARGET: 'local',
+          GEMINI_TELEMETRY_LOG_PROMPTS: 'false',
+          GEMINI_TELEMETRY_OUTFILE: join(home, TELEMETRY),
+        }),
+    }),
+    wasCutOff(home) {
+      const reasons = readAgentFile(join(home, TELEMETRY))?.match(/"finish_reasons": \[[^\]]*\]/g);
+      return /length|content_filter/.test(reasons?.at(-1) ?? '');
+    },
     needs: (env, settings) =>
       joinNeeds(
         {
@@ -52,6 +72,15 @@ export const PROFILES: Record<Declared, Profile> = {
       login: 'oauth_creds.json',
     }),
     env: (home) => ({ QWEN_HOME: home, QWEN_SANDBOX: 'false' }),
+    // It would go on trying for an hour.
+    limitLog: (home) => ({
+      folder: join(home, 'debug'),
+      signs: ['Attempt 3 failed with status 429', 'Rate limit retry scheduled'],
+    }),
+    wasCutOff: (home) =>
+      listFolder(join(home, 'debug')).some((name) =>
+        readAgentFile(join(home, 'debug', name))?.includes('Recovery attempt 3/3'),
+      ),
     needs: (env, settings) => ({
       hosts: [...QWEN_HOSTS, ...hostsOf(env.OPENAI_BASE_URL, ...valuesOf('baseUrl', settings))],
       login: ['OPENAI_API_KEY', 'DASHSCOPE_API_KEY', ...valuesOf('envKey', settings)],
@@ -60,7 +89,7 @@ export const PROFILES: Record<Declared, Profile> = {
 };
 
 /** Both read further variables from a file in their folder. */
-export function needsOf(profile: Profile, env: Environment): Needs {
-  const read = (name: string): string => readIfPresent(join(profile.home(env).real, name)) ?? '';
-  return profile.needs({ ...parseEnv(read('.env')), ...env }, read('settings.json'));
+export function readUserFiles(home: string, given: Environment): { env: Environment; settings: string } {
+  const read = (name: string): string => readIfPresent(join(home, name)) ?? '';
+  return { env: { ...parseEnv(read('.env')), ...given }, settings: read('settings.json') };
 }

@@ -75,9 +75,9 @@ export function createReader(): { readLine: Launch['readLine']; flush(): AgentEv
       case 'agent':
         return message.version ? [{ type: 'version', version: message.version }] : [];
       case 'session':
-        return [message];
-      case 'note':
-        return [{ type: 'progress', text: message.text }];
+      case 'progress':
+      case 'refused':
+        return [message as AgentEvent];
       case 'update':
         return readUpdate(message.update);
       case 'end':

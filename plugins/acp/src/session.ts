@@ -31,7 +31,7 @@ export async function openSession(
   const { sessionId, task } = plan;
   const continued = sessionId ? await continueSession(agent, agentCapabilities, { ...place, sessionId }) : undefined;
   const isLost = sessionId && !continued;
-  if (isLost) print({ type: 'note', text: 'The agent cannot continue its session, and starts a new one.' });
+  if (isLost) print({ type: 'progress', text: 'The agent cannot continue its session, and starts a new one.' });
   const session: Session = continued ?? (await agent.request('session/new', place));
 
   if (plan.model) await chooseModel(agent, session, plan.model);

@@ -29,12 +29,13 @@ async function complete(given: Launch, run: CliRun): Promise<Launch> {
   const flagged = takeFlag(given.args, '--settings');
   const chosen = takeFlag(flagged.rest, '--setting-sources');
   const sources = chosen.values.at(-1)?.split(',') ?? SOURCES;
-  const { withheld, carried, trusted } = readUserSettings(flagged.values, sources, run);
+  const users = readUserSettings(flagged.values, sources, run);
+  const { withheld, carried, trusted } = users;
   const needs = needsOf({ ...run.env, ...trusted.env });
   const started = withNeeds({ ...given, args: chosen.rest }, needs);
   const { launch, settings: granted } =
     run.confinement === 'outer-sandbox'
-      ? await inSandbox(started, run, trusted, needs.secrets ?? [])
+      ? await inSandbox(started, run, users, needs.secrets ?? [])
       : underOwnChecks(started, run);
   // Variables often hold a key, which a command line would show to every user of the machine.
   const { env: carriedEnv, ...kept } = carried;

@@ -2,8 +2,9 @@ import { join } from 'node:path';
 import type { Launch } from '@repoyoke/core';
 import { homeFolder, present, privateHome, withNeeds, writeBlindShell } from '@repoyoke/provider-kit';
 import type { CliRun } from '@repoyoke/provider-kit';
+import { relayKeyHelper } from './key-helper.ts';
 import { claudeFolder, helperScripts } from './settings.ts';
-import type { Settings } from './settings.ts';
+import type { Settings, UserSettings } from './settings.ts';
 
 const SHARED = ['agents', 'commands', 'hooks', 'output-styles', 'plugins', 'rules', 'scripts', 'skills'];
 
@@ -14,10 +15,13 @@ const SHELL_FOLDERS = ['shell-snapshots', 'session-env'];
 export async function inSandbox(
   given: Launch,
   run: CliRun,
-  users: Settings,
-  secrets: string[],
+  { trusted, keyHelper }: UserSettings,
+  ofCloud: string[],
 ): Promise<{ launch: Launch; settings: Settings }> {
-  const home = privateHome(given, run, {
+  const keyFolder = join(run.scratch, 'helper');
+  const relayed = keyHelper ? await relayKeyHelper(given, run, keyHelper, keyFolder) : undefined;
+  const secrets = [...ofCloud, ...present(keyFolder)];
+  const home = privateHome(relayed?.launch ?? given, run, {
     real: claudeFolder(run),
     shared: SHARED,
     sessions: 'projects',
@@ -33,9 +37,10 @@ export async function inSandbox(
   return {
     launch: withNeeds(
       { ...launch, env: { ...launch.env, ...env } },
-      { readable: present(...helperScripts(users, run)) },
+      { readable: present(...helperScripts(trusted, run)) },
     ),
     settings: {
+      ...relayed?.settings,
       env,
       permissions: { allow: ['Bash'], deny: closed.map((path) => `Read(/${path})`) },
       // An organisation's settings may switch it on all the same.

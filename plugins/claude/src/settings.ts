@@ -8,6 +8,7 @@ import merge from 'deepmerge';
 
 export interface Settings {
   [key: string]: unknown;
+  apiKeyHelper?: string;
   env?: Record<string, string>;
   permissions?: { allow?: string[]; deny?: string[]; [key: string]: unknown };
 }
@@ -19,6 +20,8 @@ export interface UserSettings {
   carried: Settings;
   /** All settings but those in the worktree, which an agent could have written. */
   trusted: Settings;
+  /** The user's own `apiKeyHelper`. A repository's is its code, and runs in the sandbox. */
+  keyHelper: string | undefined;
 }
 
 const EDIT_RULE = /^(Edit|Write|MultiEdit|NotebookEdit)\b|^\*$/;
@@ -151,6 +154,15 @@ export function readUserSettings(flagValues: string[], sources: readonly string[
   const flagged = flagValues.map((value) => fromFlag(value, run));
   const ofCheckout = ['settings.json', 'settings.local.json'].map((name) => join(run.root.source, '.claude', name));
   const read = (file: string): Settings => parse(readIfPresent(file) ?? '', file);
+  const keyHelper = merge.all<Settings>([
+    ...(sources.includes('user') ? filesOf('user', run).map(read) : []),
+    ...flagged,
+  ]).apiKeyHelper;
   const trusted = [...[...filesOf('user', run), ...ofCheckout].map(read), ...flagged, ...managedFiles().map(read)];
-  return { withheld, carried: merge.all<Settings>([...carried, ...flagged]), trusted: merge.all<Settings>(trusted) };
+  return {
+    withheld,
+    carried: merge.all<Settings>([...carried, ...flagged]),
+    trusted: merge.all<Settings>(trusted),
+    keyHelper,
+  };
 }

@@ -1,6 +1,5 @@
 import type { AgentEvent, Launch } from '@repoyoke/core';
-import { lstatIfPresent, readIfPresent } from '@repoyoke/core/helpers';
-import { failure, jsonLines, said, toolCall, unfinished } from '@repoyoke/provider-kit';
+import { failure, jsonLines, readAgentFile, said, toolCall, unfinished } from '@repoyoke/provider-kit';
 
 type Event =
   | { type: 'user.message' }
@@ -19,14 +18,9 @@ interface UsageFile {
 
 const STOPPED_BY_SANDBOX = /read-only file system|EROFS/i;
 
-/** The agent can write these files, and reading a pipe would never end. */
-function readPlainFile(file: string): string | undefined {
-  return lstatIfPresent(file)?.isFile() ? readIfPresent(file) : undefined;
-}
-
 /** The stream reports success after a reply that was cut off. Only the session's own log has the reason. */
 function readCutOff(sessionLog: string): AgentEvent[] {
-  const last = readPlainFile(sessionLog)
+  const last = readAgentFile(sessionLog)
     ?.split('\n')
     .findLast((line) => line.startsWith('{"type":"session.usage_record"') && line.includes('"conversation-agent"'));
   const reason = /"finishReason":"(length|content_filter)"/.exec(last ?? '')?.[1];
@@ -34,7 +28,7 @@ function readCutOff(sessionLog: string): AgentEvent[] {
 }
 
 function readTokens(file: string): AgentEvent[] {
-  const text = readPlainFile(file);
+  const text = readAgentFile(file);
   if (!text) return [];
   const { modelMetrics = {} }: UsageFile = JSON.parse(text);
   const models = Object.values(modelMetrics);

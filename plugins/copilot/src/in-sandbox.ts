@@ -59,6 +59,7 @@ export async function inSandbox(given: Launch, run: CliRun): Promise<{ launch: L
     '--allow-all-paths',
     '--allow-all-urls',
     '--bash-env=on',
+    ...['/proc/**', ...home.copies].map((path) => `--deny-tool=read(${path})`),
     ...(hidden.length > 0 ? [`--secret-env-vars=${hidden.join(',')}`] : []),
   ];
   const launch = await withHiddenLogin({ ...home.launch, args, env }, run, {

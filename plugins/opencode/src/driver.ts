@@ -1,13 +1,12 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment, Launch } from '@repoyoke/core';
-import { isInside } from '@repoyoke/core/helpers';
 import { homeFolder, instructionsFile, joinNeeds, takeFlag, withHiddenLogin } from '@repoyoke/provider-kit';
 import { withNeeds, withSubcommand, xdgFolder } from '@repoyoke/provider-kit';
 import type { CliRun, Driver } from '@repoyoke/provider-kit';
 import { grantedConfig } from './config.ts';
 import { createReader } from './events.ts';
-import { configFiles, configFolders, needsOf } from './needs.ts';
+import { configFolders, needsOf } from './needs.ts';
 
 const SHARED_WITH_OTHER_AGENTS = ['.agents/skills', '.claude/skills', '.claude/CLAUDE.md'];
 const IGNORED = ['node_modules', 'package.json', 'package-lock.json', 'bun.lock', '.gitignore'];
@@ -34,11 +33,9 @@ function inSandbox(launch: Launch, run: CliRun): Promise<Launch> {
   const stateFolders = [xdgFolder(env, 'DATA', 'opencode'), xdgFolder(env, 'STATE', 'opencode')];
   for (const folder of stateFolders) mkdirSync(folder, { recursive: true });
   const readable = [...configFolders(env), ...SHARED_WITH_OTHER_AGENTS.map((path) => homeFolder(env, path))];
-  const secrets = configFiles(run).filter((file) => !isInside(file, run.root.source));
   const needs = joinNeeds(needsOf(run), {
     stateFolders,
     readable,
-    secrets,
     login: ['OPENCODE_CONFIG_CONTENT', 'OPENCODE_AUTH_CONTENT'],
   });
   const paths = [...stateFolders, ...(needs.secrets ?? [])];

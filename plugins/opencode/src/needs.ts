@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { Environment } from '@repoyoke/core';
-import { isObject, parseJson, readIfPresent, userPath } from '@repoyoke/core/helpers';
+import { isInside, isObject, parseJson, readIfPresent, userPath } from '@repoyoke/core/helpers';
 import { CLOUDS, homeFolder, hostsOf, joinNeeds, present, xdgFolder } from '@repoyoke/provider-kit';
 import type { CliRun, Needs } from '@repoyoke/provider-kit';
 import merge from 'deepmerge';
@@ -48,7 +48,7 @@ export function configFolders(env: Environment): string[] {
 }
 
 /** The project's config is read from the user's checkout: through the worktree's, an agent could name its own needs. */
-export function configFiles({ env, root }: CliRun): string[] {
+function configFiles({ env, root }: CliRun): string[] {
   const folders = [...configFolders(env), root.source, join(root.source, '.opencode')];
   const files = folders.flatMap((folder) =>
     ['config.json', 'opencode.json', 'opencode.jsonc'].map((name) => join(folder, name)),
@@ -68,7 +68,12 @@ export function needsOf(run: CliRun): Needs {
   const each = providersInUse(config, catalogue, run).map((id) =>
     needsOfProvider(id, { ...catalogue[id], ...config.provider?.[id] }, env),
   );
-  const needs = joinNeeds(OWN, ...each);
+  // opencode does not start if a file that its config refers to is missing.
+  const files = referredTo('file', config).map((path) => userPath(path, '/', env));
+  const secrets = present(...configFiles(run), ...files).filter(
+    (file) => !isInside(file, run.root.source) || isInside(homeFolder(env), run.root.source),
+  );
+  const needs = joinNeeds(OWN, ...each, { secrets });
   return each.every(({ hosts }) => hosts?.length) ? needs : { ...needs, hosts: undefined };
 }
 
@@ -93,20 +98,19 @@ function providersInUse(config: Config, catalogue: Record<string, Provider>, { m
 }
 
 function needsOfProvider(id: string, provider: Provider, env: Environment): Needs {
-  const named = (kind: string): string[] =>
-    Array.from(
-      JSON.stringify(provider.options ?? {}).matchAll(new RegExp(`\\{${kind}:([^}]+)\\}`, 'g')),
-      ([, name]) => name!,
-    );
   const address = (provider.options?.baseURL ?? provider.api)?.replaceAll(
     /\{env:(\w+)\}/g,
     (_, name: string) => env[name] ?? '',
   );
   return joinNeeds(BUILT_IN[id]?.(env) ?? {}, {
     hosts: address?.includes('{') ? [] : hostsOf(address),
-    login: [...(provider.env ?? []), ...named('env')],
-    secrets: present(...named('file').map((path) => userPath(path, '/', env))),
+    login: [...(provider.env ?? []), ...referredTo('env', provider)],
   });
+}
+
+/** The names in each `{env:…}` or `{file:…}`. */
+function referredTo(kind: 'env' | 'file', config: object): string[] {
+  return Array.from(JSON.stringify(config).matchAll(new RegExp(`\\{${kind}:([^}]+)\\}`, 'g')), ([, name]) => name!);
 }
 
 /** A relative `{file:…}` starts at the config's own folder. */

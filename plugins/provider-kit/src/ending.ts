@@ -6,6 +6,17 @@ export function unfinished(text: string): Extract<AgentEvent, { type: 'failure' 
   return { type: 'failure', kind: 'unfinished', text };
 }
 
+/** Has `action` run once the agent has ended, or has failed to start. */
+export function afterRun(launch: Launch, action: () => void): Launch {
+  return {
+    ...launch,
+    async finish(exitCode) {
+      action();
+      return (await launch.finish?.(exitCode)) ?? [];
+    },
+  };
+}
+
 /**
  * Explains an end that no event has explained. A CLI that exits 0 can still have been cut off, so one that `saysFinished`
  * has to say so. Before its event stream starts, a CLI reports an error as a line of text.

@@ -1,11 +1,12 @@
 export { ACCESS_OPTIONS, CLOUDS, hostsOf, joinNeeds, present, withNeeds } from './access.ts';
 export type { Needs } from './access.ts';
+export { readAgentFile } from './agent-file.ts';
 export { hasFlag, takeFlag, withSubcommand } from './args.ts';
 export { ISOLATION_ARGS, probeBubblewrap } from './bubblewrap.ts';
 export type { Bubblewrap } from './bubblewrap.ts';
 export { openCaches } from './caches.ts';
 export type * from './contract.ts';
-export { unfinished } from './ending.ts';
+export { afterRun, unfinished } from './ending.ts';
 export { failure, jsonLines, said, toolCall } from './events.ts';
 export { loginVariables, nestableBubblewrap, withHiddenLogin, writeBlindShell } from './hidden-login.ts';
 export * from './package-settings.ts';

@@ -1,6 +1,7 @@
-import { closeSync, constants, fstatSync, openSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { renameSync, writeFileSync } from 'node:fs';
 import { messageOf } from '@repoyoke/core';
 import { readIfPresent, realPath, writePrivateFile } from '@repoyoke/core/helpers';
+import { readAgentFile } from './agent-file.ts';
 
 const INTERVAL_MS = 100;
 const LARGEST_LOGIN = 1024 * 1024;
@@ -16,7 +17,7 @@ export function shareLogin(real: string, copy: string, warn: (message: string) =
   replaceCopy(copy, shared);
 
   function follow(): void {
-    const [users, runs] = [readIfPresent(real), readCopy(copy)];
+    const [users, runs] = [readIfPresent(real), readAgentFile(copy, LARGEST_LOGIN)];
     // The user's file wins, and after a logout it stays gone.
     if (users === undefined) return;
     if (users !== shared) replaceCopy(copy, (shared = users));
@@ -51,20 +52,6 @@ function holdsNewToken(before: string, after: string): boolean {
     return found;
   } catch {
     return false;
-  }
-}
-
-/** The agent can write where the copy lies, so it may be a link or a pipe by now. */
-function readCopy(copy: string): string | undefined {
-  let file: number | undefined;
-  try {
-    file = openSync(copy, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-    const stats = fstatSync(file);
-    return stats.isFile() && stats.size <= LARGEST_LOGIN ? readFileSync(file, 'utf8') : undefined;
-  } catch {
-    return undefined;
-  } finally {
-    if (file !== undefined) closeSync(file);
   }
 }
 

@@ -4,6 +4,7 @@ import type { Launch } from '@repoyoke/core';
 import { listFolder } from '@repoyoke/core/helpers';
 import { present, withNeeds } from './access.ts';
 import type { CliRun } from './contract.ts';
+import { afterRun } from './ending.ts';
 import { shareLogin } from './login-file.ts';
 
 /** A CLI's folder in the user's home. Names start from there. */
@@ -67,12 +68,8 @@ export function privateHome(launch: Launch, run: CliRun, layout: HomeLayout): Pr
     stateFolders: [folder, sessions],
     readable: shared.map((name) => join(real, name)),
   });
-  const finish: Launch['finish'] = async (exitCode) => {
-    stopSharing?.();
-    return (await launch.finish?.(exitCode)) ?? [];
-  };
   return {
-    launch: { ...granted, finish },
+    launch: stopSharing ? afterRun(granted, stopSharing) : granted,
     folder,
     copies,
     links: [...shared, layout.sessions].map((name) => join(folder, name)),

@@ -2,11 +2,12 @@ const KEY = 'LOGIN-key';
 const OAUTH = JSON.stringify({ access_token: 'LOGIN-file', refresh_token: 'LOGIN-file' });
 
 const QWEN_AND_GEMINI = {
+  read: (file_path) => ({ name: 'read_file', input: { file_path } }),
   edit: (file_path) => ({ name: 'write_file', input: { file_path, content: 'written\n' } }),
   shell: (command) => ({ name: 'run_shell_command', input: { command, is_background: false } }),
 };
 
-// For each real CLI: how a user points it at another model server, and how its model spells an edit and a command.
+// For each real CLI: how a user points it at another model server, and how its model spells a read, an edit and a command.
 // `unsandboxed` is how the model asks for one command to run outside the CLI's sandbox. `logins` are files that
 // hold one, and `settings` are files that would steer a later session.
 export const CLIS = {
@@ -22,6 +23,7 @@ export const CLIS = {
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
       CLAUDE_CODE_MAX_RETRIES: '0',
     }),
+    read: (file_path) => ({ name: 'Read', input: { file_path } }),
     edit: (path) => ({ name: 'Write', input: { file_path: path, content: 'written\n' } }),
     shell: (command, more) => ({ name: 'Bash', input: { command, ...more } }),
     unsandboxed: { dangerouslyDisableSandbox: true },
@@ -60,6 +62,7 @@ stream_max_retries = 0
       COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
       COPILOT_PROVIDER_API_KEY: KEY,
     }),
+    read: (path) => ({ name: 'view', input: { path } }),
     edit: (path) => ({ name: 'create', input: { path, file_text: 'written\n' } }),
     shell: (command) => ({ name: 'bash', input: { command, description: 'A step' } }),
   },
@@ -82,6 +85,7 @@ stream_max_retries = 0
         ...settings,
       }),
     }),
+    read: (filePath) => ({ name: 'read', input: { filePath } }),
     edit: (filePath) => ({ name: 'write', input: { filePath, content: 'written\n' } }),
     shell: (command) => ({ name: 'bash', input: { command, description: 'A step' } }),
   },
