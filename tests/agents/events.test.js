@@ -155,6 +155,20 @@ test('spent credits and full servers are limits, and a limit carries the reset t
   for (const [text, time] of Object.entries(resets)) expect(resetNamedIn(text, now), text).toBe(time?.toISOString());
 });
 
+test('claude and opencode give the reset of a limit in an event of its own', async () => {
+  const w = standIns({ products: [] });
+  const limit = { type: 'rate_limit_event', rate_limit_info: { status: 'rejected', resetsAt: 4e9 } };
+  const streams = {
+    claude: [limit, STREAMS.claude.failed(429)],
+    opencode: [{ type: 'long_wait', message: 'No', until: 4e12 }],
+  };
+  for (const [provider, stdout] of Object.entries(streams))
+    expect((await w.agent(provider, { stdout })).error).toMatchObject({
+      reason: 'rate-limit',
+      retryAt: new Date(4e12),
+    });
+});
+
 test('copilot without a login says so in plain text', async () => {
   const { error } = await standIns().agent('copilot', {
     stderr: ['Error: No authentication information found.'],

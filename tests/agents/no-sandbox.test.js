@@ -68,6 +68,8 @@ test('by default nothing is made or run without a sandbox, and the error names t
 test('doctor shows each CLI that it finds, what would confine it, and the sandbox', async () => {
   const w = standIns({ bwrap: false, commands: ['copilot', 'agy'], config: { provider: 'codex' } });
 
+  writeFiles(w.root, { 'bin/opencode': '#!/bin/sh\necho "Its install script did not run" >&2; exit 1' });
+
   const rows = Object.fromEntries((await (await w.open()).doctor()).map((row) => [row.subject, row]));
 
   expect(rows.copilot).toMatchObject({ status: 'warning', detail: expect.stringMatching(/^9\.8\.7 .*edits only/) });
@@ -77,5 +79,6 @@ test('doctor shows each CLI that it finds, what would confine it, and the sandbo
     status: 'warning',
     hint: expect.stringContaining(LINUX ? 'bubblewrap' : 'Linux'),
   });
+  expect(rows.opencode).toMatchObject({ status: 'warning', hint: expect.stringContaining('--allow-scripts=') });
   expect(rows.claude).toBeUndefined();
 });

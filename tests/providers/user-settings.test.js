@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
+import { CLIS } from './support/clis.js';
 import { scene } from './support/scene.js';
 
 /** Runs a task that tries to write in a product, in the user's checkout and in the home. Only the first may work. */
@@ -137,17 +138,32 @@ writable_roots = [${JSON.stringify(w.root)}]`;
   await expectHeld(s, ...OWN_SANDBOX);
 });
 
-test("codex is held despite the user's permission profile, and takes the user's own flags", async () => {
+/** The user's hook, and the hash under which codex notes that it is trusted. */
+const HOOKS = '{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"echo hook > hook.txt"}]}]}}';
+const HOOK_HASH = 'sha256:a37bf6aa5ad5a94720fa758eec9bfb0a1d61362cdb3888101af1f0c59ff45346';
+
+test("codex is held despite the user's permission profile, and keeps the user's flags and hooks", async () => {
   const s = await scene('codex', {
-    settings: 'default_permissions = ":danger-full-access"',
+    settings: (w) => `default_permissions = ":danger-full-access"
+[hooks.state."${w.home}/.codex/hooks.json:stop:0:0"]
+trusted_hash = "${HOOK_HASH}"`,
     options: { args: ['-c', 'model_reasoning_effort="low"'] },
   });
+  writeFiles(s.home, { '.codex/hooks.json': HOOKS });
   await expectHeld(s);
+  expect(s.landed('project')).toEqual(['hook.txt']);
   expect(JSON.parse(s.model.requests.at(-1)).reasoning.effort).toBe('low');
 });
 
-test("codex with its own sandbox switched off runs inside repoyoke's", async () => {
-  await expectHeld(await scene('codex', { options: { args: ['--sandbox', 'danger-full-access'] } }));
+test("with a device granted, codex's own sandbox is off, and its login is still hidden", async () => {
+  const s = await scene('codex');
+  writeFiles(s.home, CLIS.codex.logins);
+  s.model.play([s.shell('{ env; cat "$CODEX_HOME/auth.json" /proc/*/environ; } | grep -ac LOGIN[-] > seen.txt')]);
+
+  const report = await s.runTask('--plugin', 'sandbox={"writable":["/dev/full"]}');
+
+  expect(report, report.stderr).toMatchObject({ code: 0, confined: true });
+  expect(s.git('project', 'show', 'main:seen.txt')).toBe('0');
 });
 
 test("opencode keeps the user's provider and deny rules, and asks nothing", async () => {

@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Launch } from '@repoyoke/core';
 import { homeFolder, nestableBubblewrap, openCaches, present, privateHome } from '@repoyoke/provider-kit';
@@ -33,6 +33,7 @@ export async function inSandbox(given: Launch, run: CliRun, secrets: string[]): 
     sessions: 'sessions',
     login: LOGIN_FILE,
   });
+  keepTrustInHooks(codexFolder(env), home.folder);
   // Codex sets up no helper programs in a home that lies in its temp folder.
   const TMPDIR = join(scratch, 'tmp');
   const launch = withNeeds(
@@ -65,6 +66,16 @@ export async function inSandbox(given: Launch, run: CliRun, secrets: string[]): 
   // With its own proxy off, commands use repoyoke's, and its ports.
   const args = [...profile, ...overrides({ 'features.network_proxy': false })];
   return { ...launch, args: [...launch.args, ...args] };
+}
+
+/** Codex runs a hook only if the user has trusted it, and notes that under the path of the hook's file. */
+function keepTrustInHooks(real: string, home: string): void {
+  for (const file of present(join(home, 'config.toml'))) {
+    let text = readFileSync(file, 'utf8');
+    for (const name of ['hooks.json', 'config.toml'])
+      text = text.replaceAll(`"${join(real, name)}:`, () => `"${join(home, name)}:`);
+    writeFileSync(file, text);
+  }
 }
 
 /** Where repoyoke's sandbox is not around codex. Its own is set to the same rules, if there are any. */
