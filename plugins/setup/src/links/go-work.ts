@@ -11,6 +11,7 @@ import { goModules, type GoModule } from './go.ts';
 
 /** The first version of Go with workspaces. */
 const OLDEST = '1.18';
+const FILES = ['go.work', 'go.work.sum'];
 
 export async function linkGoModules(job: Job, all: Edge[]): Promise<void> {
   const edges = all.filter(({ need }) => need.ecosystem === 'go');
@@ -21,6 +22,8 @@ export async function linkGoModules(job: Job, all: Edge[]): Promise<void> {
 async function linkEachModule({ root, checkout }: Job, edges: Edge[]): Promise<void> {
   const shared = readInside(root, 'go.work');
   if (shared !== undefined) return writeInside(root, 'go.work', [shared, ...replacements(edges), ''].join('\n'));
+  // A hook may stage all that it finds.
+  writeInside(root, '.git/info/exclude', `${readInside(root, '.git/info/exclude') ?? ''}\n${FILES.join('\n')}\n`);
   const libraries = (await Promise.all(edges.map(({ library }) => goModules(library)))).flat();
   for (const module of await goModules(checkout)) {
     const own = edges.filter(({ need }) => need.folder === module.folder);
@@ -47,8 +50,7 @@ async function linkWholeTask({ site }: Job, edges: Edge[]): Promise<void> {
 }
 
 export function unlinkGoModules(task: Task): void {
-  if (task.repos.length > 1)
-    for (const name of ['go.work', 'go.work.sum']) rmSync(join(task.folder, name), { force: true });
+  if (task.repos.length > 1) for (const name of FILES) rmSync(join(task.folder, name), { force: true });
 }
 
 /** Without them Go would still fetch the required version, which may not exist yet. */
