@@ -1,4 +1,4 @@
-// The command is a few scripts that bin.cjs compiles and calls: cli.cjs, and one for each large library.
+// The command is a few scripts that bin.cjs compiles and calls: cli.cjs, the compiled validators, and each large library.
 import { writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
@@ -6,17 +6,23 @@ import { build } from 'esbuild';
 import { DIST, ROOT } from './paths.js';
 
 /**
- * Code costs time at every start even if it never runs, so these are read only when they are first imported. Entries
+ * Code costs time at every start even if it never runs, so these are read only when they are first used. Entries
  * that share code share a script. Importers get only the named exports, also as the default one.
  */
 const LARGE_LIBRARIES = {
   ajv: ['ajv'],
+  diff: ['diff'],
   execa: ['execa'],
   mcp: ['@modelcontextprotocol/server', '@modelcontextprotocol/server/stdio'],
   proxy: ['proxy-chain'],
+  resolve: ['import-meta-resolve'],
+  secrets: ['@secretlint/secretlint-rule-preset-recommend'],
   'simple-git': ['simple-git'],
+  toml: ['smol-toml'],
   yaml: ['js-yaml'],
 };
+
+const VALIDATORS = 'core/src/config/precompiled.ts';
 
 /** Node takes milliseconds to load each of these, and many files name them that a command never calls. */
 const SLOW_BUILTIN = /(?<==\s?)require\(("node:(?:child_process|crypto)")\)(?=[,;}])/g;
@@ -32,7 +38,8 @@ export async function bundleCommand(options, validators) {
     return bundleScript(`library-${name}`, { ...options, stdin: { contents, resolveDir: ROOT } });
   });
   await Promise.all([
-    bundleScript('cli', { ...options, entryPoints, plugins: [validators, leaveOutLargeLibraries] }),
+    bundleScript('cli', { ...options, entryPoints, plugins: [leaveOutLargeLibraries] }),
+    bundleScript('validators', { ...options, entryPoints: [VALIDATORS], plugins: [validators] }),
     ...libraries,
   ]);
 }
@@ -48,10 +55,14 @@ const leaveOutLargeLibraries = {
       bundler.onResolve({ filter: new RegExp(`^(${entries.join('|')})$`) }, ({ path, resolveDir }) =>
         fileOf(path, resolveDir) === fileOf(path, ROOT) ? { path, namespace: name } : undefined,
       );
+      // An import copies a module's own properties and keeps its prototype, so this defers a static import too.
       bundler.onLoad({ filter: /./, namespace: name }, ({ path }) => ({
-        contents: `module.exports = loadScript('library-${name}')['${path}'];`,
+        contents: `module.exports = Object.create(new Proxy({}, { get: (_, key) => loadScript('library-${name}')['${path}'][key] }));`,
       }));
     }
+    bundler.onLoad({ filter: new RegExp(`${VALIDATORS}$`) }, () => ({
+      contents: "export const { precompiled } = loadScript('validators');",
+    }));
   },
 };
 
