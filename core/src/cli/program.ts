@@ -101,6 +101,8 @@ export function parse(
       .description(definition.summary)
       .aliases(definition.aliases ?? [])
       .helpGroup(`${definition.group ?? 'More'}:`);
+    // The list of commands needs no more, and setting up every flag of each takes milliseconds.
+    if (![definition.name, ...(definition.aliases ?? [])].some((name) => argv.includes(name))) continue;
     for (const name of definition.arguments ?? []) command.argument(name);
     withOptions(command, definition.options ?? [])
       .addHelpText('after', `\nExample:\n  ${definition.example}`)

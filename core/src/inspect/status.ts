@@ -26,6 +26,7 @@ export async function listTasks(runtime: Runtime, { all = false, changes = false
   records.sort((a, b) => (a.created_at < b.created_at ? -1 : 1));
   const reports = await mapConcurrently(records, async (record): Promise<TaskReport[]> => {
     if (all || record.step !== null) return [await statusOf(runtime, record, changes)];
+    if (await holderOf(runtime.store.attendLock(record.id))) return [await statusOf(runtime, record, changes)];
     if (!(await awaitsMerge(runtime, record, memo))) return [];
     return [{ ...(await statusOf(runtime, record, changes)), why: 'Its branches are kept, and not merged yet.' }];
   });

@@ -22,6 +22,9 @@ const LARGE_LIBRARIES = {
   yaml: ['js-yaml'],
 };
 
+/** esbuild keys each module's wrapper by its path, and V8 would make a hidden class for every one. */
+const WRAPPER_KEY = /(?<=\b__(?:esm|commonJS)\(\{\s?)"[^"]+"(?=\()/g;
+
 const VALIDATORS = 'core/src/config/precompiled.ts';
 
 /** Node takes milliseconds to load each of these, and many files name them that a command never calls. */
@@ -87,6 +90,7 @@ async function bundleScript(name, options) {
   const code = outputFiles[0].text
     .replaceAll(/\bBUNDLE_URL\b/g, 'bundleUrl()')
     .replaceAll(/(?<=await\s|=>\s?)import\(/g, 'importModule(')
+    .replaceAll(WRAPPER_KEY, 'load')
     .replaceAll(SLOW_BUILTIN, 'new Proxy({}, { get: (_, key) => require($1)[key] })')
     .replaceAll(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
   writeFileSync(join(DIST, `${name}.cjs`), code);
