@@ -251,14 +251,15 @@ test('mistakes get the nearest match and a next step, never a stack trace', asyn
     error: Which task? Name one, or run this inside its folder.
     next: repoyoke status
     exit 2
-    error: Missing required argument 'task'
-    next: repoyoke run --help
+    error: The agent needs a prompt.
+    next: repoyoke run --prompt <text>
+    next: repoyoke run --prompt-file <file>
     exit 2
     error: Unknown option '--promt'. Did you mean --prompt?
     next: repoyoke run --help
     exit 2
     error: There is no provider "claud". Did you mean "claude"?
-    hint: The providers are claude, codex, antigravity, copilot, opencode, command. Add another with --plugin.
+    hint: The providers are claude, codex, antigravity, copilot, opencode, command, gemini, qwen. Add another with --plugin.
     exit 2
     error: The agent needs a prompt.
     next: repoyoke run T-2 --prompt <text>
