@@ -26,7 +26,7 @@ const withoutPointer = (folder) => ({ ...filesUnder(folder), '.git': undefined }
 
 function addSubmodule(w) {
   w.git(w.root, 'clone', '--quiet', 'project', 'lib');
-  w.git('app1', '-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', '../lib', 'lib');
+  w.git('app1', '-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', w.repo('lib'), 'lib');
   w.git('app1', 'config', 'submodule.lib.ignore', 'all');
   w.git('app1', 'commit', '--quiet', '--message', 'Add a submodule');
   w.git('app1', 'submodule', '--quiet', 'deinit', 'lib');
@@ -211,6 +211,17 @@ test('a submodule that set-up initialised and nobody touched does not block', as
 
   expect(w.git('app1', 'diff', '--name-only', 'main~', 'main')).toBe('new');
   expectNothingLeft(w, ['app1', 'project']);
+});
+
+test('nor does one that a person initialised later, but an edit in it does', async () => {
+  const { w, project, tree, git } = await prepared({ before: addSubmodule });
+  git(...INIT_SUBMODULES);
+  writeFiles(tree, { 'lib/README.md': 'mine' });
+  expect((await failure(project.remove('T-1'))).message).toContain("submodule's folder");
+
+  w.git(join(tree, 'lib'), 'restore', '.');
+
+  expect((await project.remove('T-1')).state).toBe('done');
 });
 
 test('a commit that was reset away outlasts the worktree and a gc', async () => {

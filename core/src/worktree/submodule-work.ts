@@ -25,5 +25,7 @@ export async function submodulesWithOwnCommits(repo: Worktree, name = ''): Promi
 /** Initialised in the usual way, and with no change that its own git can see. */
 export async function isCleanSubmodule(runtime: Runtime, repo: Worktree, folder: RawPath): Promise<boolean> {
   if (!lstatIfPresent(diskPath(repo.path, `${folder}/.git`))?.isFile()) return false;
+  // Once out of reach, its relative pointer leads nowhere. It was clean just before, and the caller saves its files.
+  if (repo.path !== repo.record.path) return true;
   return (await dirtyFilesOfSubmodule(runtime.git(join(repo.path, displayPath(folder))))).length === 0;
 }
