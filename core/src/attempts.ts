@@ -62,10 +62,10 @@ export function obstacleOf(
   return isOfTargets ? TARGETS : error?.reason;
 }
 
-/** A failure that the base has too, in a repo that the task left alone, is not the task's to mend. */
+/** A failure that the base has too, in a repo that the task left alone, is not the task's to mend unasked. */
 function isForTheAgent({ id, record, runtime }: OpenTask, error: RepoyokeError, isUnattended: boolean): boolean {
   const obstacle = obstacleOf(record, error);
-  if (obstacle !== 'validation')
+  if (obstacle !== 'validation' || !isUnattended)
     return obstacle === TARGETS || (obstacle === 'landing' && isUnattended) || troubleFor(error) !== undefined;
   const changed = new Set(
     changesStorage(runtime.store, id)

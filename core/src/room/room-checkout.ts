@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Git, RawPath } from '../contract/git.ts';
 import type { Checkout } from '../contract/task.ts';
-import { listTree, type GitListing } from '../git/listing.ts';
+import type { GitListing } from '../git/listing.ts';
 import { diskPath, displayPath } from '../git/paths.ts';
 import { SUBMODULE_MODE } from '../git/trees.ts';
 import type { Store } from '../store/store.ts';
@@ -49,7 +49,7 @@ export class RoomCheckout implements Checkout {
 
   /** Makes the folder hold exactly `tree`. All else that it held goes to `previous`. */
   async reset(tree: string): Promise<void> {
-    const files = (this.#files = await listTree(this.repo.git, tree));
+    const files = (this.#files = await this.repo.history.list(tree));
     // Equal blobs give equal files only under the same rules.
     const attributes = files.endingIn('.gitattributes').map((path) => files.get(path));
     const settings = (await this.repo.gitConfig()).filter(({ key }) =>

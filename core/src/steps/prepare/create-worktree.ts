@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { listTree } from '../../git/listing.ts';
 import { addWorktree, deleteOwnBranch, forgetWorktree } from '../../git/worktrees.ts';
 import { trash } from '../../store/trash.ts';
 import { copyTree, movePath } from '../../support/files.ts';
@@ -43,7 +42,7 @@ export async function createWorktree(task: OpenTask, repo: Worktree, isNew: bool
     (await task.hooks.createWorktree.promise({
       task: task.view,
       repo: repo.view,
-      files: await listTree(repo.git, tree),
+      files: await repo.history.list(tree),
     }));
   if (!filled) await checkOut(repo);
   repo.snapshots.adopt({ tree, index: join(repo.gitDir, 'index') });
