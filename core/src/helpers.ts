@@ -1,6 +1,7 @@
 // What the built-in plugins share with core. Unlike the main entry, any release may change it.
 
 export { GLOBAL_FLAGS } from './cli/program.ts';
+export { renderStat } from './cli/render.ts';
 export { err, nextLine, out, paintState, paragraphs } from './cli/style.ts';
 export { readDataFile } from './config/read-data.ts';
 export { configFolder, userPath } from './config/locate.ts';

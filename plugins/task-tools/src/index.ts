@@ -4,6 +4,14 @@ const worktrees = () => import('./worktrees.ts');
 
 const COMMANDS: CommandDefinition[] = [
   {
+    name: 'diff',
+    summary: 'Show one patch over all repos, new files included',
+    arguments: ['[task]'],
+    options: [{ flags: '--stat', description: 'list the files and their line counts instead' }],
+    example: 'repoyoke diff T-1 --stat',
+    run: async (input) => (await import('./diff.ts')).showDiff(input),
+  },
+  {
     name: 'logs',
     arguments: ['[task]'],
     summary: "Show the agent's runs",

@@ -1,7 +1,6 @@
 import type { CommandDefinition } from '../../contract/command.ts';
-import { argument, operation, taskOf } from '../session.ts';
+import { argument } from '../session.ts';
 
-/** The commands that look at a task. */
 export const lookCommands: CommandDefinition[] = [
   {
     name: 'status',
@@ -27,12 +26,5 @@ export const lookCommands: CommandDefinition[] = [
       const tasks = await project.list({ changes, all: options.all === true });
       return { data: { tasks }, text: input.json ? '' : renderList(tasks, { changes }) };
     },
-  },
-  {
-    ...operation('diff'),
-    arguments: ['[task]'],
-    options: [{ flags: '--stat', description: 'list the files and their line counts instead' }],
-    example: 'repoyoke diff T-1 --stat',
-    run: async (input) => (await import('../diff.ts')).showDiff(input, taskOf(input)),
   },
 ];

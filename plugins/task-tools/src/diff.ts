@@ -1,10 +1,10 @@
-import type { CommandInput, CommandOutput } from '../contract/command.ts';
-import { printable } from '../support/text.ts';
-import { out } from './style.ts';
+import type { CommandInput, CommandOutput } from '@repoyoke/core';
+import { out, printable, renderStat } from '@repoyoke/core/helpers';
 
-export async function showDiff({ project, options, json }: CommandInput, id: string): Promise<CommandOutput> {
+export async function showDiff({ project, args, options, json }: CommandInput): Promise<CommandOutput> {
+  const id = project.taskId(args[0] as string | undefined);
   const report = options.stat || json ? await project.status(id, { changes: true }) : undefined;
-  if (options.stat) return { data: report!, text: (await import('./render.ts')).renderStat(report!.changes) };
+  if (options.stat) return { data: report!, text: renderStat(report!.changes) };
   const patch = await project.diff(id, { binary: !json && !process.stdout.isTTY });
   // A pipe gets the exact bytes, for `git apply`. A terminal gets nothing that could steer it.
   return {
