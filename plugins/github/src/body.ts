@@ -1,7 +1,6 @@
-import type { Task, TaskReport } from '@repoyoke/core';
+import type { Task } from '@repoyoke/core';
 import { cutShort, fenced, plural, printable, printableLine, table } from '@repoyoke/core/helpers';
 import { mayName } from './hub.ts';
-import type { Issue } from './issue.ts';
 import type { Proposal } from './proposal.ts';
 import type { Published } from './publish.ts';
 
@@ -27,7 +26,8 @@ export function titleOf(task: Task): string {
 }
 
 /** What one pull request says: of its own repo, and where the others are. */
-export function describe({ task, report, proposals }: Published, own: Proposal, issue: Issue | undefined): string {
+export function describe(published: Published, own: Proposal): string {
+  const { report, proposals, issue } = published;
   const links = proposals
     .filter((other) => other !== own && other.pull && mayName(own.repository, other.repository))
     .map(({ repo, pull }) => `- ${repo.name}: ${pull!.html_url}`);
@@ -37,16 +37,16 @@ export function describe({ task, report, proposals }: Published, own: Proposal, 
       mayName(own.repository, issue.repository) &&
       `${own === proposals.at(-1) ? 'Closes' : 'Part of'} ${issue.url}`,
     links.length > 0 && `This change spans several repositories. It goes with:\n\n${links.join('\n')}`,
-    ...facts(task, report, own),
-    isAlone && finalMessage(task, report, own),
+    ...facts(published, own),
+    isAlone && finalMessage(published, own),
   ];
   return parts.filter(Boolean).join('\n\n');
 }
 
 /** What the agent said last, where it may be shown. */
-export function finalMessage(task: Task, { agent_runs: runs }: TaskReport, own: Proposal): string | undefined {
-  const message = runs.at(-1)?.final_message.trim();
-  return message && mayQuote(task, own) ? `The agent says:\n\n${block(task, message)}` : undefined;
+export function finalMessage(published: Published, own: Proposal): string | undefined {
+  const message = published.report.agent_runs.at(-1)?.final_message.trim();
+  return message && mayQuote(published, own) ? `The agent says:\n\n${block(published.task, message)}` : undefined;
 }
 
 export function listBlock(task: Task, rows: string[][]): string {
@@ -64,7 +64,9 @@ export function bodyWith(old: string | null, description: string): string {
   return start !== -1 && end > start ? old.slice(0, start) + own + old.slice(end + END.length) : `${old}\n\n${own}`;
 }
 
-function facts(task: Task, report: TaskReport, own: Proposal): (string | false)[] {
+function facts(published: Published, own: Proposal): (string | false)[] {
+  const { task, report } = published;
+  const quotes = mayQuote(published, own);
   const { name, isProject } = own.repo;
   const prefix = own.repo.label('');
   const isOwn = (id: string): boolean =>
@@ -80,25 +82,25 @@ function facts(task: Task, report: TaskReport, own: Proposal): (string | false)[
   const validations = runs.map(({ passed, command }) => [passed ? 'passed' : 'failed', command]);
   const accepted = report.decisions
     .filter(({ action, finding }) => action === 'accept' && isOwn(finding))
-    .map(({ finding, reason }) => [finding.slice(prefix.length), (mayQuote(task, own) && reason) || '']);
+    .map(({ finding, reason }) => [finding.slice(prefix.length), (quotes && reason) || '']);
   const passed = runs.filter((run) => run.passed).length;
   return [
     `${plural(changes.length, 'file')} changed.\n\n${listBlock(task, changes)}`,
     runs.length === 0 ? 'No validation ran.' : `${passed} of ${plural(runs.length, 'validation')} passed.`,
-    runs.length > 0 && mayQuote(task, own) && listBlock(task, validations),
+    runs.length > 0 && quotes && listBlock(task, validations),
     accepted.length > 0 && `A person accepted what the guards found in:\n\n${listBlock(task, accepted)}`,
     report.releases.some(({ consumer }) => consumer === name) &&
       'It needs a release of a library that changes with it.',
     report.confined === false && 'The agent was not confined: it could write outside the task.',
-    report.guards.off.length > 0 &&
-      mayQuote(task, own) &&
-      `Switched off:\n\n${block(task, report.guards.off.join(', '))}`,
+    report.guards.off.length > 0 && quotes && `Switched off:\n\n${block(task, report.guards.off.join(', '))}`,
   ];
 }
 
-/** The agent has read every repo of the task, and the config is the project's. Either may tell of a private one. */
-function mayQuote(task: Task, { repository }: Proposal): boolean {
-  return !repository.isPublic || task.repos.length === 1;
+/** The agent has read the issue and every repo, and the config is the project's. Either may tell of a private one. */
+function mayQuote({ task, issue }: Published, { repository }: Proposal): boolean {
+  return (
+    repository.isPrivate === true || (task.repos.length === 1 && (!issue || mayName(repository, issue.repository)))
+  );
 }
 
 function block(task: Task, text: string): string {

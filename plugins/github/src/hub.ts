@@ -1,3 +1,4 @@
+import { isRepoyokeError } from '@repoyoke/core';
 import type { PluginContext } from '@repoyoke/core';
 import { Gh, unlessHidden } from './gh.ts';
 
@@ -17,7 +18,8 @@ export interface Address {
 /** A repository on GitHub, under the name that it has now. */
 export interface Repository extends Address {
   gh: Gh;
-  isPublic: boolean;
+  /** Undefined if GitHub did not say. Then it is told nothing, and nothing is told of it. */
+  isPrivate: boolean | undefined;
   /** Where its REST calls start. */
   path: string;
 }
@@ -36,7 +38,15 @@ export class Hub {
       const gh = await this.#once(`host ${host}`, () => Gh.connect(host, this.context));
       const found = await gh.rest<{ full_name?: string; private?: boolean }>('GET', `repos/${written}`);
       const { full_name: fullName = written } = found;
-      return { gh, host, fullName, isPublic: found.private === false, path: `repos/${fullName}` };
+      return { gh, host, fullName, isPrivate: found.private, path: `repos/${fullName}` };
+    });
+  }
+
+  /** Undefined for one that is not on GitHub, or that this login cannot see. */
+  repositoryIfKnown(locate: () => Promise<Address>): Promise<Repository | undefined> {
+    return unlessHidden(locate().then((address) => this.repository(address))).catch((error) => {
+      if (isRepoyokeError(error) && error.kind === 'usage') return undefined;
+      throw error;
     });
   }
 
@@ -68,6 +78,6 @@ export class Hub {
 }
 
 /** Whether text in `here` may tell of `other`. What is public on a company's own server is not so outside it. */
-export function mayName(here: Repository, other: Repository): boolean {
-  return !here.isPublic || (other.isPublic && other.host === here.host);
+export function mayName(here: Repository, other: Repository | undefined): boolean {
+  return here.isPrivate === true || (other?.isPrivate === false && other.host === here.host);
 }

@@ -9,7 +9,7 @@ import { routeOf } from './remotes.ts';
 
 export interface Issue {
   url: string;
-  repository: Repository;
+  repository: Repository | undefined;
 }
 
 interface Post {
@@ -54,8 +54,8 @@ export async function promptFor(given: string, words: string | undefined, projec
 export async function issueOf({ prompt }: Task, hub: Hub): Promise<Issue | undefined> {
   const url = prompt?.split(`\n${HEADING}\n\n`)[1]?.split('\n')[0] ?? '';
   const { host, fullName } = ISSUE_URL.exec(url)?.groups ?? {};
-  const repository = host && fullName && (await repositoryIfKnown(hub.repository({ host, fullName })));
-  return repository ? { url, repository } : undefined;
+  if (!host || !fullName) return undefined;
+  return { url, repository: await hub.repositoryIfKnown(async () => ({ host, fullName })) };
 }
 
 async function locate(given: string, project: SourceRepo, hub: Hub): Promise<Address & { number: string }> {
@@ -74,18 +74,10 @@ async function addressOf(source: SourceRepo, hub: Hub): Promise<Address> {
 
 async function anyMayNotName(sources: SourceRepo[], repository: Repository, hub: Hub): Promise<boolean> {
   for (const source of sources) {
-    const other = await repositoryIfKnown(addressOf(source, hub).then((address) => hub.repository(address)));
+    const other = await hub.repositoryIfKnown(() => addressOf(source, hub));
     if (other && !mayName(other, repository)) return true;
   }
   return false;
-}
-
-/** Undefined for one that is not on GitHub, or that this login cannot see. */
-function repositoryIfKnown(lookUp: Promise<Repository>): Promise<Repository | undefined> {
-  return unlessHidden(lookUp).catch((error) => {
-    if (error instanceof RepoyokeError && error.kind === 'usage') return undefined;
-    throw error;
-  });
 }
 
 async function commentsOfWriters(repository: Repository, issue: string, hub: Hub): Promise<string[]> {

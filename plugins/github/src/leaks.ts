@@ -1,9 +1,11 @@
 import { RepoyokeError } from '@repoyoke/core';
 import { plural, showCommand } from '@repoyoke/core/helpers';
 import { mayName } from './hub.ts';
+import type { Hub } from './hub.ts';
 import type { Proposal } from './proposal.ts';
 import type { Published } from './publish.ts';
 import { countUnpushed } from './push.ts';
+import { routeOf } from './remotes.ts';
 
 /** What the user has agreed to push beside the task's own changes. */
 export interface Consent {
@@ -12,10 +14,18 @@ export interface Consent {
 }
 
 /** A push takes the whole history of a commit along, and cannot be taken back. */
-export async function refuseUnasked(published: Published, proposal: Proposal, consent: Consent): Promise<void> {
+export async function refuseUnasked(
+  published: Published,
+  proposal: Proposal,
+  consent: Consent,
+  hub: Hub,
+): Promise<void> {
   if (proposal.pull?.head.sha === proposal.commit) return;
   if (!consent.includeUnpushed) await refuseUnpushed(published, proposal);
-  if (!consent.includeRecords) await refuseRecordsInPublic(published, proposal);
+  // Each round of work adds to the records, so the user is asked once for all.
+  const agreed = published.task.storage<boolean>('github.include-records');
+  if (consent.includeRecords) agreed.write(true);
+  if (!agreed.read()) await refuseRecordsInPublic(published, proposal, hub);
 }
 
 async function refuseUnpushed({ task }: Published, { repo, route }: Proposal): Promise<void> {
@@ -37,10 +47,18 @@ async function refuseUnpushed({ task }: Published, { repo, route }: Proposal): P
 }
 
 /** The committed plan and result hold the prompt, and name the files of every repo. */
-async function refuseRecordsInPublic({ task, proposals }: Published, proposal: Proposal): Promise<void> {
-  const { repo, repository, pull } = proposal;
-  const hidden = proposals.filter((other) => !mayName(repository, other.repository)).map((other) => other.repo.name);
-  if (!repo.isProject || !task.recordsFolder || pull || hidden.length === 0) return;
+async function refuseRecordsInPublic(
+  { task, issue }: Published,
+  { repo, repository }: Proposal,
+  hub: Hub,
+): Promise<void> {
+  if (!repo.isProject || !task.recordsFolder || repository.isPrivate !== false) return;
+  const hidden = issue && !mayName(repository, issue.repository) ? [issue.url] : [];
+  for (const other of task.repos) {
+    const known = await hub.repositoryIfKnown(async () => (await routeOf(other, hub.context)).base);
+    if (!mayName(repository, known)) hidden.push(other.name);
+  }
+  if (hidden.length === 0) return;
   throw new RepoyokeError(
     'refused',
     `It is public, and ${task.recordsFolder} in it tells of the private ${hidden.join(', ')}. Nothing was pushed.`,

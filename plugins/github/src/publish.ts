@@ -3,6 +3,7 @@ import type { CheckedTask, Project, RepoReport, Task, TaskRepo, TaskReport } fro
 import { bodyWith, describe, titleOf } from './body.ts';
 import type { Hub } from './hub.ts';
 import { issueOf } from './issue.ts';
+import type { Issue } from './issue.ts';
 import { refuseUnasked } from './leaks.ts';
 import type { Consent } from './leaks.ts';
 import { librariesFirst } from './order.ts';
@@ -22,6 +23,7 @@ export interface Published {
   report: TaskReport;
   /** In the order in which they are to be merged. */
   proposals: Proposal[];
+  issue: Issue | undefined;
 }
 
 /** Checks the task, pushes the checked commits, and opens or updates a pull request in each changed repo. */
@@ -43,12 +45,10 @@ export function publish(project: Project, request: Request, hub: Hub): Promise<P
     const eachPending = async (step: (proposal: Proposal) => Promise<void>): Promise<void> => {
       for (const proposal of pending) await inRepo(proposal.repo, () => step(proposal));
     };
-    const published = { task, report, proposals };
-    const issue = await issueOf(task, hub);
-    const bodyOf = (proposal: Proposal): string =>
-      bodyWith(proposal.pull?.body ?? null, describe(published, proposal, issue));
+    const published = { task, report, proposals, issue: await issueOf(task, hub) };
+    const bodyOf = (proposal: Proposal): string => bodyWith(proposal.pull?.body ?? null, describe(published, proposal));
 
-    await eachPending((proposal) => refuseUnasked(published, proposal, request));
+    await eachPending((proposal) => refuseUnasked(published, proposal, request, hub));
     await eachPending((proposal) => send(task, proposal));
     await eachPending((proposal) => open(task, proposal, bodyOf(proposal), request));
     // Only now is every address known.

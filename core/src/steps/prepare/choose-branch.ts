@@ -26,18 +26,19 @@ export async function chooseBranch(
   const shared = { ...repo, sourceGit: git };
   const checkout = (await withWorktreeList(shared, () => listCheckouts(shared))).find(({ ref }) => ref === taken);
   const { commit } = branches.get(taken)!;
-  if (taken === wanted && from && !checkout && (await contains(git, from, commit)))
-    return { branch, isOwn: leftBranchAt(task.predecessor, repo.commonDir, branch, commit) };
+  const isOwn = leftBranchAt(task.predecessor, repo.commonDir, branch, commit);
+  if (taken === wanted && from && !checkout && (await contains(git, from, commit))) return { branch, isOwn };
 
   const other = taken.slice(branchRef('').length);
   const problem = other === branch ? 'already exists' : `is in the way of ${branch}`;
   const where = checkout ? `, and is checked out in ${checkout.path}` : '';
+  const goOn = isOwn ? `repoyoke resume ${task.id} --prompt <text>` : `--from ${name}=${other}`;
   const rename = showCommand(['git', '-C', source, 'branch', '-m', other]);
   throw new RepoyokeError('refused', `${name}: the branch ${other} ${problem}${where}. Nothing was changed.`, {
     reason: 'branch-exists',
     hints: [
       `Choose another task id or --branch, or rename the branch: ${rename} <name>`,
-      ...(checkout ? [] : [`To go on with it: --from ${name}=${other}. If it is merged, repoyoke prune deletes it.`]),
+      ...(checkout ? [] : [`To go on with it: ${goOn}. If it is merged, repoyoke prune deletes it.`]),
     ],
   });
 }

@@ -97,7 +97,8 @@ function unlessConflict(error: unknown): void {
 }
 
 /** Says what was done. A reply that GitHub already has is not sent again. */
-export async function pay(debt: Debt, { task, report }: Published, standings: Standing[]): Promise<boolean> {
+export async function pay(debt: Debt, published: Published, standings: Standing[]): Promise<boolean> {
+  const { task } = published;
   const standing = standings.find(({ proposal }) => proposal.repo.name === debt.repo);
   const isOpen = standing?.state.threads.some(({ id, isResolved }) => id === debt.thread && !isResolved);
   if (!standing || (debt.thread && !isOpen) || debt.ids.every((id) => standing.answered.has(id))) return false;
@@ -110,7 +111,7 @@ export async function pay(debt: Debt, { task, report }: Published, standings: St
   const rows = files.map((path) => [path]);
   const outcome =
     files.length > 0 ? `Changed in ${commit}:\n\n${listBlock(task, rows)}` : 'The agent changed no file here.';
-  const body = [markFor(debt.ids), outcome, finalMessage(task, report, proposal)].filter(Boolean).join('\n\n');
+  const body = [markFor(debt.ids), outcome, finalMessage(published, proposal)].filter(Boolean).join('\n\n');
   if (debt.thread) await repository.gh.graphql(REPLY, { thread: debt.thread, body });
   else await repository.gh.rest('POST', `${repository.path}/issues/${pull!.number}/comments`, { body });
   return true;
