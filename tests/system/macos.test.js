@@ -48,7 +48,7 @@ describe('on a disk where letter case does not count', () => {
     const w = onDisk({ 'src/button.js': 'old\n' });
     expect(w.git('project', 'config', 'core.ignorecase')).toBe('true');
 
-    const { warnings } = await (await w.open({ agent: `${agent}; echo new >> ${path}` })).run('T-1', REQUEST);
+    const { warnings } = await (await w.open({ agent: `echo new >> src/button.js; ${agent}` })).run('T-1', REQUEST);
 
     expect(w.git('project', 'ls-tree', '-r', '--name-only', 'main', 'src', 'Src')).toBe(path);
     expect(w.git('project', 'show', `main:${path}`)).toBe('old\nnew');
