@@ -40,28 +40,40 @@ function expectGenerated(page, sections) {
 }
 
 test('the command reference matches the definitions', async () => {
-  const sections = commands.flatMap(({ name, arguments: args = [], summary, options, example }) => [
-    `## \`${[name, ...args].join(' ')}\``,
-    `${summary}.`,
-    `\`\`\`sh\n${example}\n\`\`\``,
-    options && flagTable(options),
+  const rows = commands.map(({ name, arguments: args = [], summary, options = [] }) => [
+    `\`${[name, ...args].join(' ')}\``,
+    summary,
+    options.map(({ flags }) => `\`${/--[\w-]+/.exec(flags)[0]}\``).join(' '),
   ]);
+  const uses = commands.flatMap(({ name, options = [] }) => options.map((option) => ({ ...option, name })));
+  const same = (one, other) => one.flags === other.flags && one.description === other.description;
+  const meanings = uses.filter((use, at) => uses.findIndex((other) => same(use, other)) === at);
+  // A flag that means something else on a later command names that command.
+  const isReused = ({ flags }, at) =>
+    meanings.slice(0, at).some((other) => other.flags.split(' ')[0] === flags.split(' ')[0]);
+  const flags = meanings.map((use, at) => (isReused(use, at) ? { ...use, flags: `${use.name} ${use.flags}` } : use));
   await expectGenerated('docs/commands.md', [
-    '## Flags of every command',
-    flagTable(globalFlagsWith(builtins)),
-    ...sections,
+    '## Commands',
+    '`repoyoke <command> --help` has an example of each.',
+    table(['Command', 'Does', 'Flags'], rows),
+    '## Flags',
+    `The first ${globalFlagsWith(builtins).length} work on every command.`,
+    flagTable([...globalFlagsWith(builtins), ...flags]),
   ]);
 });
 
 test('the config reference matches the schemas', async () => {
+  const isPerRepo = (key) => key in schema.definitions.repo.properties;
+  const keysOf = ({ properties }, keep) => Object.fromEntries(Object.entries(properties).filter(([key]) => keep(key)));
   const own = builtins.flatMap(({ name, optionsSchema }) =>
     Object.entries(optionsSchema?.properties ?? {}).map(([key, value]) => [`${name}.${key}`, value]),
   );
   await expectGenerated('docs/config.md', [
     '## Keys',
-    keyTable(schema.properties),
+    keyTable(keysOf(schema, (key) => !isPerRepo(key))),
     '## Keys of a repo',
-    keyTable(schema.definitions.repo.properties, 'repos[].'),
+    'Under `repos[]` or `defaults`, and at the top for the project. Only products have `name`, `path` and `url`.',
+    keyTable(schema.definitions.repo.properties),
     '## Options of every provider',
     keyTable(optionsSchemaOf({ provider: {} }).properties, '<provider>.'),
     '## Options of the built-in plugins',

@@ -68,8 +68,8 @@ test.each(Object.keys(SOURCES))('a global install of %s works outside the checko
     'app/plugin.ts': TYPED_PLUGIN,
     'app/tsconfig.json': '{ "compilerOptions": { "strict": true, "module": "nodenext", "noEmit": true } }',
   });
-  npm(w.root, 'install', '--global', '--prefix', prefix, SOURCES[source](w));
-  npm(w.root, 'install', '--global', '--prefix', prefix, '--install-links', './plugin');
+  npm(w.root, 'install', '--global', '--allow-git=all', '--prefix', prefix, SOURCES[source](w));
+  npm(w.root, 'install', '--global', '--allow-git=all', '--prefix', prefix, '--install-links', './plugin');
   const env = { ...w.env, PATH: `${prefix}/bin:${w.repo('bin')}:${w.env.PATH}` };
 
   run(
