@@ -46,10 +46,12 @@ export function grantsFor(command: Command, request: ConfineRequest, { config, o
   const settings = userSettings(given);
   const allSettings = [...settings, ...projectSettings(task)];
 
+  // A step that sees the registries' logins must not start a program that a package has installed.
+  const ownFolders = request.fetchesPackages ? [] : [request.site.folder];
   const referred = variablesIn(allSettings);
   const { changes, withheld } = chooseVariables(request, command.env, {
     granted: [...(options.env ?? []), ...(request.login ?? []), ...(request.fetchesPackages ? referred : [])],
-    isInCheckout: (path) => liesIn(realPath(resolve(path)), closed) && !liesIn(path, [request.site.folder]),
+    isInCheckout: (path) => liesIn(realPath(resolve(path)), closed) && !liesIn(path, ownFolders),
     isGrantedSocket: (value) => writable.some((path) => value.includes(path)),
   });
   // Yarn and pnpm give up on settings that refer to a variable which is not set.
