@@ -3,6 +3,7 @@ import { proxyFor, proxyVariables } from '../network/proxied.ts';
 import type { Plan } from '../plan.ts';
 import { forwardTo, Gateway } from './gateway.ts';
 import { LAZY_FETCH_PORT, serveObjects } from './lazy-fetch.ts';
+import type { Listener } from './relay.ts';
 import { Entrance } from './visitors.ts';
 
 /** Inside the sandbox, just below the ports that tasks get. */
@@ -10,7 +11,7 @@ const PROXY_PORT = 11_999;
 
 export interface Network {
   /** The ports inside the sandbox that lead to the gateway. */
-  ports: number[];
+  listeners: Listener[];
   env: Environment;
   close(): void;
 }
@@ -25,7 +26,10 @@ export function openNetwork(folder: string, { request: { task }, grants, context
   const entrance = first ? new Entrance(first) : undefined;
   if (entrance) gateway.serve('visitors', (line) => entrance.addLine(line));
   return {
-    ports: [PROXY_PORT, LAZY_FETCH_PORT, ...grants.ports],
+    listeners: [
+      ...[PROXY_PORT, LAZY_FETCH_PORT, ...grants.ports].map((port) => ({ host: '127.0.0.1', port })),
+      ...grants.ports.map((port) => ({ host: '::1', port })),
+    ],
     env: proxyVariables(PROXY_PORT, grants.env),
     close() {
       entrance?.close();

@@ -4,10 +4,15 @@ import type { CacheToKeep } from './mount-caches.ts';
 import { splice } from './gateway.ts';
 import { keepChanges } from './keep-changes.ts';
 
+export interface Listener {
+  host: string;
+  port: number;
+}
+
 export interface RelayPlan {
   /** Holds the gateway's sockets: one for each port, and `visitors`. */
   gateway: string;
-  ports: number[];
+  listeners: Listener[];
   caches: CacheToKeep[];
 }
 
@@ -74,13 +79,12 @@ function relay(plan: RelayPlan, setAside: string, join: typeof splice, keep: typ
 
   // The command gets these signals itself, and may need the network to clean up.
   for (const signal of ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => {});
-  for (const port of plan.ports)
-    for (const host of ['127.0.0.1', '::1']) {
-      const server = net.createServer({ allowHalfOpen: true }, (socket) => join(socket, dial(port)));
-      server.listen({ host, port, exclusive: true }).on('error', (error: NodeJS.ErrnoException) => {
-        if (error.code === 'EACCES' && host !== '::1')
-          fs.writeSync(2, `repoyoke: only root can be granted port ${port}.\n`);
-      });
-    }
+  for (const { host, port } of plan.listeners) {
+    const server = net.createServer({ allowHalfOpen: true }, (socket) => join(socket, dial(port)));
+    server.listen({ host, port, exclusive: true }).on('error', (error: NodeJS.ErrnoException) => {
+      if (error.code === 'EACCES' && host !== '::1')
+        fs.writeSync(2, `repoyoke: only root can be granted port ${port}.\n`);
+    });
+  }
   setImmediate(runCommand);
 }

@@ -15,7 +15,6 @@ export class Entrance {
   readonly #first: number;
   readonly #lines: Socket[] = [];
   readonly #waiting: ((line?: Socket) => void)[] = [];
-  #hasRelay = false;
 
   constructor(first: number) {
     this.#first = first;
@@ -25,14 +24,12 @@ export class Entrance {
   }
 
   addLine(line: Socket): void {
-    this.#hasRelay = true;
     const next = this.#waiting.shift();
     if (next) next(line);
     else this.#lines.push(line);
   }
 
   async connect(port: number): Promise<Socket | undefined> {
-    if (!this.#hasRelay) return undefined;
     const line =
       this.#lines.shift() ?? (await new Promise<Socket | undefined>((resolve) => this.#waiting.push(resolve)));
     if (!line?.writable) return undefined;

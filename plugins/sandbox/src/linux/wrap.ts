@@ -31,7 +31,7 @@ export async function wrapInBubblewrap(bubblewrap: string, plan: Plan): Promise<
   const sandbox = [...ISOLATION_ARGS, ...mountArgs(view), '--chdir', request.cwd];
   const args = [...sandbox, '--', process.execPath, script, command.command, ...command.args];
   const network = openNetwork(gateway, plan);
-  writeFileSync(script, relayScript({ gateway, ports: network.ports, caches }));
+  writeFileSync(script, relayScript({ gateway, listeners: network.listeners, caches }));
 
   const TMPDIR = grants.stateFolders.find((path) => path === command.env.TMPDIR) ?? '/tmp';
   const env = { ...standIns, ...network.env, TMPDIR };
