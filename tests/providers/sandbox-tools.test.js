@@ -18,11 +18,15 @@ test("everyday git works, with LFS and in a partial clone, and changes nothing o
   renameSync(w.project, w.repo('origin'));
   w.git('origin', 'config', 'uploadpack.allowFilter', 'true');
   w.git(w.root, 'clone', '--quiet', '--filter=blob:none', `file://${w.repo('origin')}`, 'project');
+  w.git('project', 'branch', 'other', w.git('project', 'commit-tree', '-p', 'main', '-m', 'Other', 'main^{tree}'));
   const script = `git show HEAD~:a.txt > old.txt; git blame a.txt
 git mv b.txt moved.txt; git rm c.txt; git add old.txt
 echo more >> x.bin; git status --short; git diff --stat; git restore x.bin; grep -x large x.bin
 echo edited > a.txt
-for refused in stash 'commit -m Mine' 'branch mine' 'checkout --detach'; do if git $refused; then exit 1; fi; done
+for refused in stash 'commit -m Mine' 'branch mine' 'checkout --detach' 'merge --autostash other' \\
+  'rebase --autostash other' 'rebase --autostash other' 'rebase --apply --autostash other'
+do if git $refused; then exit 1; fi; done
+if git status | grep rebas; then exit 1; fi
 git config core.editor mine; git config --global core.editor mine`;
 
   expectSuccess(await w.run('T-1', script));

@@ -25,7 +25,7 @@ const SOCKET = /_SOCK(ET)?$|_IPC_|_ASKPASS|^(DBUS_\w+|(DOCKER|CONTAINER)_HOST|GP
 
 /** They describe the user's desktop or shell, and nobody misses them. */
 const SURROUNDINGS =
-  /^(TMUX|STY|(WAYLAND_)?DISPLAY|XAUTHORITY|XDG_RUNTIME_DIR|_|PWD|OLDPWD|INIT_CWD|DIRENV_\w+|npm_package_\w+|npm_config_local_prefix)$/;
+  /^(TMUX|STY|(WAYLAND_)?DISPLAY|XAUTHORITY|XDG_RUNTIME_DIR|_|PWD|OLDPWD|INIT_CWD|DIRENV_\w+|npm_package_\w+|npm_config_local_prefix|https?_proxy|HTTPS?_PROXY)$/;
 
 const GIT_SETTING = /^GIT_CONFIG_(KEY|VALUE)_\d+$/;
 

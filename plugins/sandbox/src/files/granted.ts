@@ -1,4 +1,5 @@
 import { mkdirSync } from 'node:fs';
+import { userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Command, ConfineRequest } from '@repoyoke/core';
 import { realPath } from '@repoyoke/core/helpers';
@@ -23,11 +24,14 @@ export function grantedFiles(command: Command, request: ConfineRequest, grants: 
   const view = new View();
   const base = view.reach(context.config.worktree_base)!;
   const temp = ['/tmp', '/var/tmp'].map(realPath);
-  const toolchains = new Toolchains(view, env, [home, ...temp, env.TMPDIR || '/tmp', ...closed]);
+  const account = realPath(homeOfAccount() || home);
+  const toolchains = new Toolchains(view, env, [home, account, ...temp, env.TMPDIR || '/tmp', ...closed]);
   for (const folder of [base, ...grants.writable, ...grants.stateFolders]) view.distrust(folder);
 
   showSystem(view);
   for (const path of [...temp, env.HOME || home]) view.set(path, { kind: 'private' });
+  // Java takes the home from the account, whatever HOME says.
+  if (!view.shows(account) && account !== '/') view.set(account, { kind: 'private' });
   for (const path of closed) view.set(path, { kind: 'hidden' });
 
   toolchains.showAll();
@@ -60,6 +64,15 @@ export function grantedFiles(command: Command, request: ConfineRequest, grants: 
     if (!site.isRoom) protect(view, join(path, '.git'));
   }
   return view;
+}
+
+/** Undefined for a user id with no account, as in some containers. */
+function homeOfAccount(): string | undefined {
+  try {
+    return userInfo().homedir;
+  } catch {
+    return undefined;
+  }
 }
 
 /** A missing path is made as a folder, unless it looks like a file. */

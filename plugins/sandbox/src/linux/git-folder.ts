@@ -10,7 +10,7 @@ import type { View } from '../files/view.ts';
 /** Loose refs come before packed ones, so that none is missed while git packs them. */
 const COPIED = ['HEAD', 'refs', 'packed-refs', 'reftable', 'shallow', 'info', 'hooks'];
 
-const NOT_COPIED = ['modules', 'logs', 'config.worktree', 'FETCH_HEAD'];
+const NOT_COPIED = ['modules', 'logs', 'config.worktree', 'FETCH_HEAD', 'ORIG_HEAD'];
 
 /** Without these a filter could not turn the worktree's files into what git stores. */
 const FILTER_DATA = ['git-crypt', 'crypt'];
@@ -22,7 +22,7 @@ const BORROWED = 'borrowed';
  * Everyday git writes the index, objects and scratch files. So a command gets a stand-in for the repo's git folder,
  * made in `copy` and gone after the run. Its refs cannot be written: a commit or a stash would be lost with it.
  */
-export function standInForGit(view: View, { commonDir, gitDir }: TaskRepo, copy: string, config: string): void {
+export function standInForGit(view: View, { commonDir, gitDir, base }: TaskRepo, copy: string, config: string): void {
   const own = relative(commonDir, gitDir);
   const real = (...path: string[]): string => join(commonDir, ...path);
   const freeze = (path: string): void => {
@@ -38,13 +38,26 @@ export function standInForGit(view: View, { commonDir, gitDir }: TaskRepo, copy:
   for (const path of [...COPIED, ...ownFiles.map((name) => join(own, name))])
     copyLive(view.resolve(real(path)) ?? '', join(copy, path));
   writeFileSync(join(copy, 'config'), config);
+  stopAutostash(join(copy, own), base);
   const alternates = [real(BORROWED, 'objects'), ...alternatesOf(real('objects'))];
   writeFileSync(join(copy, 'objects/info/alternates'), `${alternates.join('\n')}\n`);
 
   view.entries.set(commonDir, { kind: 'write', from: copy });
-  for (const path of ['refs', 'reftable', join(own, 'HEAD'), join(own, 'reftable')]) freeze(path);
+  for (const path of ['refs', 'reftable', ...['HEAD', 'ORIG_HEAD', 'reftable'].map((name) => join(own, name))])
+    freeze(path);
   for (const path of ['objects', 'lfs/objects']) borrow(path, join(BORROWED, path));
   for (const path of FILTER_DATA) borrow(path);
+}
+
+/**
+ * A merge or a rebase may stash the work and then fail at a ref, which would leave the only copy in the stand-in. So
+ * each fails sooner: a merge at the frozen ORIG_HEAD, a rebase because a dead link is in the way of its folder.
+ */
+function stopAutostash(gitDir: string, base: string): void {
+  // Git would skip the write if the file named HEAD's commit already.
+  writeFileSync(join(gitDir, 'ORIG_HEAD'), `${'0'.repeat(base.length)}\n`);
+  for (const name of ['rebase-merge', 'rebase-apply'])
+    if (!statOf(join(gitDir, name))) symlinkSync('not-in-a-sandbox', join(gitDir, name));
 }
 
 /** Submodules outlast the command that checks them out, so theirs are the real git folders. Gives their config files. */
