@@ -207,8 +207,11 @@ export class Snapshots {
     if (staged === head || staged === onDisk) return [];
     const { history } = this.#source;
     const sinceStaged = new Map((await history.diff(staged, onDisk)).map(({ rawPath, after }) => [rawPath, after]));
-    return (await history.diff(head, staged))
-      .filter(({ rawPath }) => sinceStaged.has(rawPath))
+    const changes = await history.diff(head, staged);
+    // `git mv` stages a blob that HEAD has under the old name.
+    const moved = new Set(changes.flatMap(({ before, after }) => (after ? [] : before!.id)));
+    return changes
+      .filter(({ rawPath, after }) => sinceStaged.has(rawPath) && !(after && moved.has(after.id)))
       .filter(({ rawPath, before, after }) =>
         byOthers.has(rawPath) ? after : sameEntry(before, sinceStaged.get(rawPath)),
       )
