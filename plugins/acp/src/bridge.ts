@@ -47,6 +47,8 @@ function answer({ options, toolCall }: RequestPermissionRequest): RequestPermiss
   const option = isCancelled
     ? undefined
     : options.find(({ kind }) => kind === (isClosed ? 'reject_once' : 'allow_once'));
+  // Some agents mention a call nowhere but in their question.
+  print({ type: 'update', update: { ...toolCall, sessionUpdate: 'tool_call_update' } });
   if (isClosed) print({ type: 'refused', text: toolCall.title ?? 'A look at its own login' });
   return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
 }

@@ -35,6 +35,7 @@ export function createReader(): { readLine: Launch['readLine']; flush(): AgentEv
   let saying = '';
   let lastPiece = '';
   let hasCounted = false;
+  const shownCalls = new Set<string>();
 
   function countCall(usage: Usage | undefined): AgentEvent[] {
     hasCounted ||= !!usage;
@@ -57,6 +58,9 @@ export function createReader(): { readLine: Launch['readLine']; flush(): AgentEv
         saying = (saying + lastPiece).slice(0, LONGEST_MESSAGE);
         return [];
       case 'tool_call':
+      case 'tool_call_update':
+        if (!update.title || shownCalls.has(update.toolCallId)) return [];
+        shownCalls.add(update.toolCallId);
         return [...flush(), { type: 'progress', text: toolCall(update.title) }];
       case 'usage_update':
         return update.cost?.currency === 'USD' ? [{ type: 'usage', cost_usd: update.cost.amount }] : [];
