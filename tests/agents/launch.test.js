@@ -98,7 +98,7 @@ test("in its own sandbox claude gets one --settings that holds the user's and th
   expect(args.slice(0, 3)).toEqual(['--allowedTools=Bash(git log *)', '--allowedTools=Edit(src/**)', '--mine']);
   expect(args).toContain('--setting-sources=project,local');
   expect([env.KEY, args.join().includes('secret-key')]).toEqual(['secret-key', false]);
-  expect(report.warnings.join()).toMatch(/Write.*Edit\(~\/\*\*\)/);
+  expect(report.warnings.join()).toMatch(/Edit\(~\/\*\*\).*Write/);
 });
 
 test('claude loads settings that widen nothing by itself, and broken ones stop the run', async () => {
