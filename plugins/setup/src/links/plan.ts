@@ -1,6 +1,6 @@
 import { readInside } from '@repoyoke/ecosystems';
-import { existsInside } from '../files.ts';
 import type { Job } from '../job.ts';
+import { readManifest } from '../node/manifest.ts';
 import { checkoutNamed, isLocked, isMetByBase, survey, type Edge } from './edges.ts';
 
 export interface LinkPlan {
@@ -21,16 +21,23 @@ export async function planLinks(job: Job): Promise<LinkPlan> {
   );
   const redirects: Edge[] = [];
   for (const edge of job.room ? edges.filter(({ need }) => need.ecosystem !== 'go') : [])
-    if (usesPlugAndPlay(job, edge) || !isLocked(edge) || !(await isMetByBase(job.task, edge))) redirects.push(edge);
+    if ((await outgrowsYarnMap(job, edge)) || !isLocked(edge) || !(await isMetByBase(job.task, edge)))
+      redirects.push(edge);
   return { edges, redirects };
 }
 
-/** Yarn's map knows only the dependencies of the locked version. */
-function usesPlugAndPlay({ root }: Job, { need }: Edge): boolean {
-  if (need.ecosystem !== 'node' || !existsInside(root, 'yarn.lock')) return false;
-  const settings = readInside(root, '.yarnrc.yml') ?? '';
+/** With Plug'n'Play a library gets only the dependencies that its locked version has, and a tracked map stays as it is. */
+async function outgrowsYarnMap({ root, checkout }: Job, { need, library, offer }: Edge): Promise<boolean> {
+  const lockfile = (need.ecosystem === 'node' && readInside(root, 'yarn.lock')) || '';
+  const hasModules = /^nodeLinker:\s*["']?(node-modules|pnpm)/m.test(readInside(root, '.yarnrc.yml') ?? '');
+  if (hasModules || !/^__metadata:/m.test(lockfile)) return false;
+  const { dependencies = {}, peerDependencies } = readManifest(library, offer.folder) ?? {};
+  const entry = lockfile.split(/\r?\n\r?\n/).find((text) => text.includes(`resolution: "${need.package}@npm:`)) ?? '';
+  const locked = entry.replaceAll('"', '');
   return (
-    /^__metadata:/m.test(readInside(root, 'yarn.lock') ?? '') &&
-    !/^nodeLinker:\s*["']?(node-modules|pnpm)/m.test(settings)
+    Boolean(peerDependencies) ||
+    locked.includes('peerDependencies:') ||
+    Object.entries(dependencies).some(([name, range]) => !locked.includes(` ${name}: npm:${range}`)) ||
+    (await checkout.files()).has('.pnp.cjs')
   );
 }
