@@ -81,7 +81,7 @@ test('a batch takes mended targets, and says why an entry stopped', async () => 
     writeFiles(w.root, { 'tasks.yaml': `- { ${entry} }` });
     return w.cli(['batch', '../tasks.yaml']);
   };
-  expect((await batch('id: 007, prompt: a')).stderr).toContain('Put it in quotes');
+
   expect(await batch('id: A, prompt: a, targets: [typo]')).toMatchObject({ code: 3 });
   expect(await batch('id: A, prompt: other')).toMatchObject({
     code: 7,

@@ -14,9 +14,9 @@ export interface Plugin<Options = PluginOptions> {
     command?: string;
     /** Runs when it is chosen, before anything changes. Throw if it could not start with these options. */
     checkOptions?(options: Options): void;
-    /** What it starts beside `command` and `args`, so that guards can protect the scripts named there. */
-    commands?(options: Options): CommandSpec[];
   };
+  /** What it starts, beside a provider's `command` and `args`, so that guards can protect the scripts named there. */
+  commands?(options: Options): CommandSpec[];
   /** More providers, made from its options. Each is loaded as a plugin with the options given here. */
   providers?(options: Options): { plugin: Plugin; options: PluginOptions }[];
   /** A JSON Schema for its options. Without one it takes none. */
@@ -60,8 +60,8 @@ export interface PluginContext<Options = PluginOptions> {
   readonly dataFolder: string;
   /** The files of every plugin that was loaded by path. */
   readonly pluginFiles: readonly string[];
-  /** What the providers are set to start. Relative paths start at the config's folder. */
-  readonly agentCommands: readonly CommandSpec[];
+  /** What all plugins are set to start. Relative paths start at the config's folder. */
+  readonly pluginCommands: readonly CommandSpec[];
   /** Safe git in a folder. */
   git(folder: string): Git;
   /** Runs a short program to its end. It never rejects: `exitCode` is null if it did not start or was killed. */

@@ -44,7 +44,7 @@ export async function applyPlugins({ enabled, disabled, flags }: PluginSet, serv
   });
   const others: Others = {
     pluginFiles: enabled.map(({ source }) => source).filter((source) => source.startsWith('/')),
-    agentCommands: enabled.flatMap(commandsOf),
+    pluginCommands: enabled.flatMap(commandsOf),
   };
 
   for (const loaded of enabled) {
@@ -69,12 +69,11 @@ export async function hooksWithoutProject(builtins: Plugin[]): Promise<Hooks> {
 }
 
 /** What a plugin is told of the others. */
-type Others = Pick<PluginContext, 'pluginFiles' | 'agentCommands'>;
+type Others = Pick<PluginContext, 'pluginFiles' | 'pluginCommands'>;
 
-function commandsOf({ plugin: { provider }, options }: LoadedPlugin): CommandSpec[] {
-  if (!provider) return [];
-  const { command = provider.command, args = [] } = options as ProviderOptions;
-  return [...(command ? [[command, ...args]] : []), ...(provider.commands?.(options) ?? [])];
+function commandsOf({ plugin, options }: LoadedPlugin): CommandSpec[] {
+  const { command = plugin.provider?.command, args = [] } = options as ProviderOptions;
+  return [...(plugin.provider && command ? [[command, ...args]] : []), ...(plugin.commands?.(options) ?? [])];
 }
 
 function createContext({ plugin, options }: LoadedPlugin, others: Others, services: Services): PluginContext {

@@ -24,8 +24,8 @@ function withProgram(launch: Launch, run: CommandSpec, folder: string): Launch {
 export default definePlugin<CommandOptions>({
   name: 'command',
   apiVersion: 1,
+  commands: ({ run, args = [] }) => (run === undefined ? [] : [typeof run === 'string' ? run : [...run, ...args]]),
   provider: {
-    commands: ({ run, args = [] }) => (run === undefined ? [] : [typeof run === 'string' ? run : [...run, ...args]]),
     checkOptions({ run, command }) {
       if (run || command) return;
       throw new RepoyokeError('usage', 'The provider "command" has nothing to run.', {

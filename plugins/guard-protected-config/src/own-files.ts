@@ -1,5 +1,5 @@
 import { relative, resolve } from 'node:path';
-import type { CommandSpec, PluginContext, RepoRequest } from '@repoyoke/core';
+import type { PluginContext, RepoRequest } from '@repoyoke/core';
 import { configFolder, isInside, realPath, settingOf } from '@repoyoke/core/helpers';
 import { startedBy } from './commands.ts';
 import type { Options } from './options.ts';
@@ -12,16 +12,12 @@ export async function ownFiles(request: RepoRequest, context: PluginContext<Opti
   const { task, repo } = request;
   const { config, pluginFiles } = context;
   const folder = configFolder(config);
-  const agents = startedBy(context.agentCommands, folder, { REPOYOKE_CONFIG_FOLDER: folder });
-  // It runs unconfined, and right after a landing.
-  const { run: notifier } = (config.plugins.notify || {}) as { run?: CommandSpec };
-  const notifies = startedBy(notifier ? [notifier] : [], folder, {});
+  const { scripts, recipes } = startedBy(context.pluginCommands, folder, { REPOYOKE_CONFIG_FOLDER: folder });
   const hooksPath = settingOf(await repo.gitConfig(), 'core.hookspath');
   const named: [string, (string | null | false | undefined)[]][] = [
     ["repoyoke's config", [config.file]],
     ['a repoyoke plugin', [...pluginFiles]],
-    ["the agent's own script", [...agents.scripts]],
-    ['part of the notify command', [...notifies.scripts, ...notifies.recipes]],
+    ["the agent's or a plugin's own script", [...scripts, ...recipes]],
     ["repoyoke's records", [config.records && resolve(task.project.source, config.records)]],
     ['a git hook', [hooksPath && resolve(repo.source, hooksPath)]],
   ];

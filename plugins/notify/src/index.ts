@@ -10,6 +10,7 @@ const STEPS_WITH_NEWS = ['agent', 'commit', 'merge', 'remove', 'follow'];
 export default definePlugin<Options>({
   name: 'notify',
   apiVersion: 1,
+  commands: ({ run }) => (run ? [run] : []),
   optionsSchema: {
     type: 'object',
     additionalProperties: false,
