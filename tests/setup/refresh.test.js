@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { fixture } from '../support/fixture.js';
 import { servePackage } from './registry.js';
@@ -19,33 +20,31 @@ async function committedTask(workspace) {
   return { project, confined };
 }
 
-test('a dependency that lands meanwhile is installed, confined, before the validations run again', async () => {
-  const config = { validate: ['test ! -e uses-dep || node -e "require(\'dep\')"'] };
-  const workspace = fixture({ products: [], config });
+test('a dependency that lands meanwhile is installed, confined, in the worktree that takes it in', async () => {
+  const workspace = fixture({ products: [] });
   const filesWithDependency = await servePackage(workspace);
   const { project, confined } = await committedTask(workspace);
-  workspace.commit('project', { ...filesWithDependency(), 'uses-dep': '' });
+  workspace.commit('project', filesWithDependency());
 
-  const report = await project.merge('T-1');
+  await project.sync('T-1');
 
-  expect(report.setup).toMatchObject([{ command: expect.stringMatching(/^npm ci/), passed: true }]);
-  expect(confined).toEqual([expect.stringMatching(/^npm ci/), expect.stringContaining('uses-dep')]);
-  expect(workspace.git('project', 'show', 'main:work.txt')).toBe('work');
+  expect(confined).toContainEqual(expect.stringMatching(/^npm ci/));
+  expect(existsSync(workspace.worktree('T-1', 'project', 'node_modules/dep/index.js'))).toBe(true);
 });
 
 test('an install of your own runs again only for a lockfile; what it writes stays out, and its failure only warns', async () => {
   const install = 'echo "$$" > local.cfg; test ! -e Gemfile.lock';
-  const workspace = fixture({ products: [], config: { setup: { install }, validate: ['true'] } });
+  const workspace = fixture({ products: [], config: { setup: { install } } });
   const { project } = await committedTask(workspace);
   workspace.commit('project', { 'notes.txt': '' });
-  await project.sync('T-1');
-  expect((await project.check('T-1')).setup).toHaveLength(1);
+  expect((await project.sync('T-1')).setup).toHaveLength(1);
   workspace.commit('project', { 'Gemfile.lock': '' });
+  await project.sync('T-1');
 
   const report = await project.resume('T-1');
 
   expect(report).toMatchObject({ state: 'done', setup: [{ passed: true }, { passed: false }] });
-  expect(report.warnings).toContainEqual(expect.stringContaining('If a validation needs it'));
+  expect(report.warnings).toContainEqual(expect.stringContaining('If your work needs it'));
   expect(workspace.git('project', 'ls-tree', '--name-only', 'main')).not.toContain('local.cfg');
 });
 
