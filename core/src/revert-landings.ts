@@ -79,16 +79,8 @@ async function revertIn(task: OpenTask, repo: Worktree, original: TaskRecord): P
 /** Later work is in the way. The task becomes a revert made right after the landing, which conflicts as any task's work may. */
 async function startAtLanding(task: OpenTask, repo: Worktree, spans: Span[], tree: string): Promise<void> {
   const [{ to }] = spans as [Span];
-  if (spans.length > 1 || !(await contains(repo.git, repo.base, to))) {
-    const commits = spans.map((span) => `${shortId(span.from)}..${shortId(span.to)}`).join(', ');
-    throw new RepoyokeError(
-      'refused',
-      `${repo.name}: later commits conflict with taking back ${commits}. Nothing was changed.`,
-      {
-        hints: ['Revert these by hand, or give that to an agent with repoyoke run.'],
-      },
-    );
-  }
+  if (spans.length > 1 || !(await contains(repo.git, repo.base, to)))
+    throw byHand(repo, 'later commits conflict with taking back', spans);
   const commit = await writeCommit(task, repo, { tree, parents: [to], message: taskMessage(task, repo) });
   task.save();
   await repo.git.bytes(['reset', '--quiet', '--keep', '--no-recurse-submodules', commit, '--']);
@@ -106,11 +98,13 @@ async function spansOf(original: TaskRecord, repo: Worktree): Promise<Span[]> {
   const isKept = integration === 'branch';
   if (!isKept && !(landed.since && before.length === 0))
     return [landed, ...before.toReversed()].map(({ onto, commit }) => ({ from: onto, to: commit }));
-  if (isKept && (await hasCommit(repo.git, landed.commit)) && (await contains(repo.git, repo.base, landed.commit)))
-    return [{ from: base, to: landed.commit }];
+  const whole = [{ from: base, to: landed.commit }];
+  const hasWork = await hasCommit(repo.git, landed.commit);
+  if (isKept && hasWork && (await contains(repo.git, repo.base, landed.commit))) return whole;
 
   // A forge has squashed or rebased the branch, or the record knows only the last of several landings.
-  const trailer = `Refs: ${original.start.reference ?? original.id}`;
+  const { reference } = original.start;
+  const trailer = `Refs: ${reference ?? original.id}`;
   const format = '--format=%H %P%n%B%x00';
   const log = await repo.git.text([
     'log',
@@ -128,8 +122,17 @@ async function spansOf(original: TaskRecord, repo: Worktree): Promise<Span[]> {
     .map((entry) => entry.trim().split('\n'))
     .filter((lines) => lines.some((line) => line.trim() === trailer));
   const found = named.map(([ids]) => ids!.split(' ')).map(([to, from]) => ({ from: from!, to: to! }));
-  if (found.length > 0 || !(await hasCommit(repo.git, landed.commit))) return found;
-  return isKept && (await holdsChangesOf(repo.git, repo.base, landed.commit))
-    ? [{ from: base, to: landed.commit }]
-    : [];
+  // Other work may name the same reference, so such a commit only shows where to look for the task's own changes.
+  if (!hasWork && reference && found.length > 1) throw byHand(repo, `${reference} may name other work too, in`, found);
+  if (!hasWork || (!reference && found.length > 0)) return found;
+  for (const holder of isKept ? [repo.base, ...found.map(({ to }) => to)] : [])
+    if (await holdsChangesOf(repo.git, holder, landed.commit)) return whole;
+  return [];
+}
+
+function byHand(repo: Worktree, why: string, spans: Span[]): RepoyokeError {
+  const commits = spans.map(({ from, to }) => `${shortId(from)}..${shortId(to)}`).join(', ');
+  return new RepoyokeError('refused', `${repo.name}: ${why} ${commits}. Nothing was changed.`, {
+    hints: ['Revert these by hand, or give that to an agent with repoyoke run.'],
+  });
 }

@@ -83,3 +83,21 @@ test('a task that the first release landed is undone, the last product first', a
   expect([code, stderr.match(/(?<=merge +)\w+/g)]).toEqual([0, ['app2', 'app1', 'project']]);
   for (const repo of REPOS) expect(w.git(repo, 'show', 'main:README.md')).toBe(`# ${repo}`);
 });
+
+test('a merged branch of another task with the same reference stays', async () => {
+  const w = withApp({ integration: 'branch' }, {}, { records: false });
+  const project = await w.open({ agent: 'echo new > "../app/$REPOYOKE_TASK"' });
+  for (const id of ['T-1', 'T-2']) await project.run(id, { ...REQUEST, reference: 'ABC-1' });
+  const squash = (id) => {
+    w.git('app', 'merge', '--squash', `exec/${id}`);
+    w.git('app', 'commit', '--message', 'Do the task\n\nRefs: ABC-1');
+  };
+
+  squash('T-2');
+  expect(await failure(project.undo('T-1'))).toMatchObject({ kind: 'refused' });
+  squash('T-1');
+  w.commit('app', { 'README.md': 'later\n' });
+  await project.undo('T-1');
+
+  expect(w.git('app', 'diff', '--name-status', 'main', 'exec/undo-T-1')).toBe('D\tT-1');
+});
