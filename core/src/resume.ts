@@ -23,8 +23,8 @@ export async function resume(task: OpenTask, options: ResumeOptions): Promise<vo
   assertLive(task);
   takeRequest(task, options);
   const stoppedBy = obstacleOf(record, null) ?? record.setback?.reason;
-  // A set-up that fails again may be what the task is to mend.
-  await prepare(task, { mustPass: stoppedBy !== 'setup' || task.prompt === null });
+  // A set-up that fails again may be what the task is to mend, and so may any that fails before an undo.
+  await prepare(task, { mustPass: !record.to_undo && (stoppedBy !== 'setup' || task.prompt === null) });
   assertPrepared(task);
   if (pushed.size > 0) await takeInPushed(task, pushed);
 

@@ -101,3 +101,12 @@ test('a merged branch of another task with the same reference stays', async () =
 
   expect(w.git('app', 'diff', '--name-status', 'main', 'exec/undo-T-1')).toBe('D\tT-1');
 });
+
+test('a task that broke the build is undone', async () => {
+  const w = withApp({ setup: { build: 'test ! -e broken' } });
+  const project = await w.open({ agent: 'touch ../app/broken' });
+  await project.run('T-1', REQUEST);
+
+  expect(await project.undo('T-1')).toMatchObject({ state: 'done' });
+  expect(w.git('app', 'ls-files')).toBe('README.md');
+});
