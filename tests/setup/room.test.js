@@ -86,3 +86,19 @@ test('a cache outside the repo is refused', async () => {
   const w = fixture({ products: [], config: { setup: { cache: ['a/../../b'] } } });
   expect(await failure(w.open())).toMatchObject({ kind: 'config', message: expect.stringContaining('setup.cache') });
 });
+
+test('a cache from trees that never landed is not kept by a use of the room without its repo', async () => {
+  const validate = ['test ! -e cache/left && { test ! -e odd || { mkdir cache; touch cache/left; }; }'];
+  const repos = [
+    { name: 'app1', path: '../app1', setup: { cache: ['cache'] }, validate },
+    { name: 'app2', path: '../app2', validate: ['true'] },
+  ];
+  const w = fixture({ files: { app1: { '.gitignore': 'cache/\n' } }, config: { repos } });
+  const project = await w.open({ agent: 'read -r line; eval "$line"' });
+  const run = (task, prompt, more) => project.run(task, { provider: 'command', prompt, ...more });
+  await run('T-1', 'touch ../app1/odd', { merge: false });
+
+  await run('T-2', 'touch ../app2/other', { repos: ['app2'] });
+
+  expect(await run('T-3', 'touch ../app1/good')).toMatchObject({ state: 'done' });
+});

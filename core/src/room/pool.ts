@@ -14,13 +14,15 @@ export interface RoomUse {
   task: string;
   /** The key of the validated trees, `base` for trees that had landed already, or null for any others. */
   held: string | null;
+  /** The repos that were cleared for it. The others still have what an earlier use left. */
+  repos?: string[];
 }
 
 export interface Claim {
   folder: string;
-  /** Whether the room's last use held only trees that have landed. */
-  heldLanded(): boolean;
-  noteUse(held: RoomUse['held']): void;
+  /** Whether the room's last use had these repos, and only trees that have landed. */
+  heldLanded(repos: string[]): boolean;
+  noteUse(use: Omit<RoomUse, 'task'>): void;
   release: Unlock;
 }
 
@@ -33,8 +35,8 @@ export async function claimRoom(store: Store, task: string): Promise<Claim> {
     mkdirSync(folder, { recursive: true });
     return {
       folder,
-      heldLanded: () => hasLandedSince(store, lastUse(folder)),
-      noteUse: (held) => writePrivateFile(join(folder, 'use.json'), JSON.stringify({ task, held } satisfies RoomUse)),
+      heldLanded: (repos) => hasLandedSince(store, lastUse(folder), repos),
+      noteUse: (use) => writePrivateFile(join(folder, 'use.json'), JSON.stringify({ task, ...use } satisfies RoomUse)),
       release,
     };
   }
@@ -66,8 +68,9 @@ function lastUse(folder: string): RoomUse | undefined {
   return parseJson(readIfPresent(join(folder, 'use.json')) ?? '') as RoomUse | undefined;
 }
 
-function hasLandedSince(store: Store, use: RoomUse | undefined): boolean {
-  if (!use?.held || use.held === 'base') return use?.held === 'base';
+function hasLandedSince(store: Store, use: RoomUse | undefined, repos: string[]): boolean {
+  if (!use?.held || !repos.every((name) => use.repos?.includes(name))) return false;
+  if (use.held === 'base') return true;
   const record = store.peek(use.task);
   return (
     record?.validated === use.held && !record.released && hasLanded(record) && [null, 'remove'].includes(record.step)

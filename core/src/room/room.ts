@@ -56,10 +56,11 @@ class Room {
     const { contents, held, linked } = furnishing;
     const claim = await this.#claim;
     const trees = [...contents.values()].map(({ tree }) => tree).join();
+    const repos = task.repos.map(({ name }) => name);
     // Hooks on the very trees that are validated next must not cost an incremental build its cache.
-    const previousLanded = claim.heldLanded() || this.#hookedOverLanded === trees;
+    const previousLanded = claim.heldLanded(repos) || this.#hookedOverLanded === trees;
     this.#hookedOverLanded = previousLanded && furnishing.use === 'hooks' ? trees : undefined;
-    claim.noteUse(held);
+    claim.noteUse({ held: null });
     const folder = join(claim.folder, 'work');
     const checkouts = this.#clear(claim.folder, folder);
     await task.eachRepo(async (repo) => {
@@ -68,6 +69,7 @@ class Room {
       const trustsTree = furnishing.use !== 'hooks' || (await keepsItsHooks(task, repo, tree));
       await makeGitFolder(checkouts.get(repo)!, commit, task.runtime.env, trustsTree);
     });
+    claim.noteUse({ held, repos });
     const visit = this.#layOut(folder, [...checkouts.values()], held === 'base');
     const room = { ...visit, checkouts, links: await findLinks(task, visit.site), failures: new Map() };
     const applied = room.links.filter(({ byPath }) => linked || byPath);
