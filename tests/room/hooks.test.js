@@ -69,3 +69,18 @@ test('sync does not wait on a hook that main has mended, and the hook then sees 
   expect(await project.resume('T-1')).toMatchObject({ state: 'done' });
   expect(read(w.home, 'staged')).toBe('new\n');
 });
+
+test('a tracked hook that the task deletes is gone from the room too', async () => {
+  const files = { 'tools/pre-commit': '#!/bin/sh\nexit 1\n', 'tools/lib': '' };
+  const w = withApp({ validate: ['test ! -e tools/lib'] }, files);
+  w.git('app', 'config', 'core.hooksPath', 'tools');
+  const project = await w.open({ agent: 'rm -r ../app/tools' });
+  const { report } = await failure(project.run('T-1', REQUEST));
+
+  await project.accept(
+    'T-1',
+    report.findings.map(({ id }) => id),
+  );
+
+  expect(await project.resume('T-1')).toMatchObject({ state: 'done', validations: [{ passed: true }] });
+});

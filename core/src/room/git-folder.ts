@@ -19,18 +19,19 @@ const LEFT_OUT =
   /^(core\.(repositoryformatversion|bare|worktree|hookspath|fsmonitor|sparsecheckout.*|splitindex)$|(extensions|index|include|includeif|credential|http|url|lfs|branch|submodule|maintenance)\.|remote\..*\.(promisor|partialclonefilter|pushurl|proxy)$)/;
 const COPIED = ['shallow', 'info/exclude', 'info/attributes'];
 
-/** Its branch is the task's, at `head`. The index holds what the checkout does. Unless it `trustsTree`, the user's own hooks run. */
-export async function makeGitFolder(
-  checkout: RoomCheckout,
-  head: string,
-  env: Environment,
-  trustsTree: boolean,
-): Promise<void> {
+export interface RoomHooks {
+  /** The folder of the user's hooks. */
+  from: string;
+  /** The room's `core.hooksPath`. */
+  path: string | undefined;
+  /** The tracked hooks that the task has changed or deleted. */
+  changed: string[];
+}
+
+/** Its branch is the task's, at `head`. The index holds what the checkout does. Without `hooks` it has none, as a new clone. */
+export async function makeGitFolder(checkout: RoomCheckout, head: string, hooks: RoomHooks | undefined): Promise<void> {
   const { repo, path } = checkout;
   const gitDir = join(path, '.git');
-  const config = await repo.gitConfig();
-  const configured = hooksPathIn(repo, config, env);
-  const hooksPath = configured && (trustsTree ? configured : '.git/hooks');
   const names = ['refs/tags', 'refs/remotes', repo.integrationRef];
   const refs = await repo.git.text(['for-each-ref', '--format=%(objectname) %(refname)', ...names]);
   const files = {
@@ -38,7 +39,7 @@ export async function makeGitFolder(
     [repo.ref]: `${head}\n`,
     'packed-refs': refs && `${refs}\n`,
     'objects/info/alternates': `${join(repo.commonDir, 'objects')}\n`,
-    config: configText(config, hooksPath),
+    config: configText(await repo.gitConfig(), hooks?.path),
   };
   for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(join(gitDir, name)), { recursive: true });
@@ -48,7 +49,7 @@ export async function makeGitFolder(
   for (const name of COPIED) copyMissing(join(repo.commonDir, name), gitDir, name);
   copyIndex(checkout.index, join(gitDir, 'index'));
   // Hooks that the tree does not have, such as those that an installer wrote, are the user's own.
-  copyMissing(userHooksFolder(repo, config, env), path, hooksPath ?? '.git/hooks');
+  if (hooks) copyMissing(hooks.from, path, hooks.path ?? '.git/hooks', hooks.changed);
 }
 
 /** Where git finds the hooks of the user's checkout. */
@@ -84,12 +85,13 @@ function holdsSecret(key: string, value: string): boolean {
 }
 
 /** Copies files to `name` under `root`, but none that is there. A link stays one if it finds its target in the room. */
-function copyMissing(from: string, root: string, name: string): void {
+function copyMissing(from: string, root: string, name: string, leftOut: string[] = []): void {
+  if (leftOut.includes(name)) return;
   const to = join(root, name);
   const stats = ifPresent(() => statSync(from));
   if (stats?.isDirectory()) {
     for (const entry of listFolder(from))
-      if (!entry.endsWith('.sample')) copyMissing(join(from, entry), root, join(name, entry));
+      if (!entry.endsWith('.sample')) copyMissing(join(from, entry), root, join(name, entry), leftOut);
   } else if (stats?.isFile() && !lstatIfPresent(to) && isReachable(root, rawPathOf(name))) {
     mkdirSync(dirname(to), { recursive: true });
     const target = lstatIfPresent(from)!.isSymbolicLink() ? readlinkSync(from) : undefined;

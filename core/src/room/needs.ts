@@ -4,7 +4,7 @@ import type { CountedChange } from '../contract/git.ts';
 import { displayPath } from '../git/paths.ts';
 import type { OpenTask } from '../task/open-task.ts';
 import type { Worktree } from '../worktree/worktree.ts';
-import { hooksPathIn, userHooksFolder } from './git-folder.ts';
+import { hooksPathIn, userHooksFolder, type RoomHooks } from './git-folder.ts';
 
 export const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg'];
 
@@ -45,11 +45,15 @@ export async function expectsRoom(task: OpenTask): Promise<boolean> {
   return needs.includes(true);
 }
 
-/** False if the task has changed a tracked hook, and no person has accepted that. */
-export async function keepsItsHooks(task: OpenTask, repo: Worktree, tree: string): Promise<boolean> {
-  const folder = hooksPathIn(repo, await repo.gitConfig(), task.runtime.env);
-  const changed = (await repo.changesBetween(repo.base, tree)).map(({ rawPath }) => displayPath(rawPath));
+/** The user's hooks stand in for tracked ones that the task has changed, until a person has accepted that. */
+export async function hooksFor(task: OpenTask, repo: Worktree, tree: string): Promise<RoomHooks> {
+  const { env } = task.runtime;
+  const config = await repo.gitConfig();
+  const folder = hooksPathIn(repo, config, env);
+  const changed = (await repo.changesBetween(repo.base, tree))
+    .map(({ rawPath }) => displayPath(rawPath))
+    .filter((path) => path.startsWith(`${folder}/`));
   const isAccepted = (path: string): boolean =>
     task.record.decisions.some(({ action, finding }) => action === 'accept' && finding === repo.label(path));
-  return changed.filter((path) => path.startsWith(`${folder}/`)).every(isAccepted);
+  return { from: userHooksFolder(repo, config, env), path: changed.every(isAccepted) ? folder : '.git/hooks', changed };
 }

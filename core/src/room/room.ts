@@ -13,7 +13,7 @@ import { layoutLinks, makeLayoutLinks } from '../worktree/layout.ts';
 import type { Worktree } from '../worktree/worktree.ts';
 import type { Furnished, Furnishing } from './furnishing.ts';
 import { makeGitFolder } from './git-folder.ts';
-import { keepsItsHooks } from './needs.ts';
+import { hooksFor } from './needs.ts';
 import { claimRoom, type Claim } from './pool.ts';
 import { RoomCheckout } from './room-checkout.ts';
 import { setUpInRoom } from './set-up-room.ts';
@@ -66,8 +66,8 @@ class Room {
     await task.eachRepo(async (repo) => {
       const { commit, tree } = contents.get(repo)!;
       await checkouts.get(repo)!.reset(tree);
-      const trustsTree = furnishing.use !== 'hooks' || (await keepsItsHooks(task, repo, tree));
-      await makeGitFolder(checkouts.get(repo)!, commit, task.runtime.env, trustsTree);
+      const hooks = furnishing.use === 'hooks' ? await hooksFor(task, repo, tree) : undefined;
+      await makeGitFolder(checkouts.get(repo)!, commit, hooks);
     });
     claim.noteUse({ held, repos });
     const visit = this.#layOut(folder, [...checkouts.values()], held === 'base');
