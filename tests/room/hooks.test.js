@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
-import { agentFlags, failure } from '../support/fixture.js';
+import { agentFlags, failure, fixture } from '../support/fixture.js';
 import { filesUnder, read, until } from '../support/state.js';
 import { REQUEST, withApp } from './support.js';
 
@@ -83,4 +83,14 @@ test('a tracked hook that the task deletes is gone from the room too', async () 
   );
 
   expect(await project.resume('T-1')).toMatchObject({ state: 'done', validations: [{ passed: true }] });
+});
+
+test('a hook that stages everything leaves out the link to a repo that is cloned inside', async () => {
+  const w = fixture({ products: ['project/api'], config: false, files: { project: { '.gitignore': 'api/\n' } } });
+  w.configure({ repos: [{ name: 'api', path: 'api' }], validate: ['test -z "$(git status --porcelain)"'] });
+  writeFiles(w.repo('project', '.git/hooks'), { 'pre-commit': '#!/bin/sh\ngit add --all\n' });
+
+  const done = await (await w.open({ agent: 'touch work' })).run('T-1', REQUEST);
+
+  expect(done.changes).toMatchObject([{ path: 'work' }]);
 });

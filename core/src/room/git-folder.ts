@@ -1,4 +1,5 @@
-import { copyFileSync, existsSync, mkdirSync, readlinkSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, existsSync, mkdirSync, readlinkSync } from 'node:fs';
+import { statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { userPath } from '../config/locate.ts';
 import type { Environment } from '../contract/agent.ts';
@@ -50,6 +51,12 @@ export async function makeGitFolder(checkout: RoomCheckout, head: string, hooks:
   copyIndex(checkout.index, join(gitDir, 'index'));
   // Hooks that the tree does not have, such as those that an installer wrote, are the user's own.
   if (hooks) copyMissing(hooks.from, path, hooks.path ?? '.git/hooks', hooks.changed);
+}
+
+/** A rule that ignores a folder does not ignore a link in its place, and a hook may stage all that it finds. */
+export function ignoreLinks({ path }: RoomCheckout, links: readonly string[]): void {
+  for (const link of links.filter((place) => isInside(place, path)))
+    appendFileSync(join(path, '.git/info/exclude'), `\n/${relative(path, link).replaceAll(/[\\*?[ ]/g, '\\$&')}\n`);
 }
 
 /** Where git finds the hooks of the user's checkout. */

@@ -12,7 +12,7 @@ import type { RoomVisit } from '../task/run-in-task.ts';
 import { layoutLinks, makeLayoutLinks } from '../worktree/layout.ts';
 import type { Worktree } from '../worktree/worktree.ts';
 import type { Furnished, Furnishing } from './furnishing.ts';
-import { makeGitFolder } from './git-folder.ts';
+import { ignoreLinks, makeGitFolder } from './git-folder.ts';
 import { hooksFor } from './needs.ts';
 import { claimRoom, type Claim } from './pool.ts';
 import { RoomCheckout } from './room-checkout.ts';
@@ -106,14 +106,16 @@ class Room {
   #layOut(folder: string, checkouts: RoomCheckout[], holdsBaseCode: boolean): RoomVisit {
     const task = this.#task;
     const placed = checkouts.map(({ name, path, repo }) => ({ name, path, source: repo.source, bare: repo.bare }));
+    const links = [...layoutLinks(folder, placed).keys()];
     makeLayoutLinks(folder, placed);
+    for (const checkout of checkouts) ignoreLinks(checkout, links);
     const variables = task.record.flat ? [] : checkouts.map(({ name, path }) => [repoVariable(name), path]);
     return {
       site: Object.freeze({
         isRoom: true,
         folder,
         checkouts: checkouts.map((checkout) => viewOf(checkout, ['name', 'path', 'git', 'files'], {})),
-        links: [...layoutLinks(folder, placed).keys()],
+        links,
       }),
       env: { REPOYOKE_ROOM: folder, ...Object.fromEntries(variables) },
       holdsBaseCode,
