@@ -19,11 +19,11 @@ const packages = {
   },
 };
 
-async function change(agent, app = {}) {
+async function change(agent, app = {}, api = 'old\n') {
   const validate = ['for name in $(cat uses); do grep -qx $name installed || exit 1; done'];
   const w = fixture({
     products: ['app', 'lib'],
-    files: { app: { uses: 'old\n', '.gitignore': 'installed\n' }, lib: { api: 'old\n' } },
+    files: { app: { uses: 'old\n', '.gitignore': 'installed\n' }, lib: { api } },
     config: {
       repos: [
         { name: 'app', path: '../app', validate, ...app },
@@ -74,4 +74,11 @@ test('on a kept branch a release is only a note, and without links the lockfile 
 
   const unlinked = await change(USE_NEW, { links: false });
   expect(await failure(unlinked.running)).toMatchObject({ reason: 'validation' });
+});
+
+test('a command that fails linked on the base too does not hide the next', async () => {
+  const validate = ['cmp installed "$HOME/published"', 'grep -qx old installed'];
+  const { running } = await change('echo new > ../lib/api', { validate }, 'old\nunpublished\n');
+
+  expect(await failure(running)).toMatchObject({ exitCode: 5, message: expect.stringContaining('grep -qx') });
 });

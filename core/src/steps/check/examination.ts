@@ -40,7 +40,10 @@ export class Examination {
     const room = await furnishRoom(task, { contents, use: 'validation', held: this.#key, linked });
     task.record.links = room.links;
     const marked = (run: CommandRun): ValidationRun => (linked ? { ...run, linked } : run);
-    const goesOn = (run: CommandRun): boolean => this.#isAccepted(marked(run));
+    const failsPlain = (name: string): boolean =>
+      task.record.validations.some(({ repo, passed, excused }) => repo === name && !passed && !excused);
+    // The base may yet excuse a failure that shows only linked, and the later commands must then have run.
+    const goesOn = (run: CommandRun): boolean => this.#isAccepted(marked(run)) || (linked && !failsPlain(run.repo));
     const runs = (await runSuites(task, room, { repos, label: linked ? 'linked' : '', goesOn })).map(marked);
     for (const run of runs) this.#record(run);
     task.save();
@@ -70,7 +73,7 @@ export class Examination {
       tree: await repo.history.treeOf(before),
     }));
     const room = await furnishRoom(task, { contents, use: 'validation', held: 'base', linked });
-    const failureOf = ({ name }: Worktree): ValidationRun | undefined => failures.find(({ repo }) => repo === name);
+    const failureOf = ({ name }: Worktree): ValidationRun | undefined => failures.findLast(({ repo }) => repo === name);
     const isValidation = (repo: Worktree): boolean =>
       repo.validate.some((spec) => task.redact(showCommand(spec)) === failureOf(repo)?.command);
     const runs = await runSuites(task, room, {
