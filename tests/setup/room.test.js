@@ -102,3 +102,19 @@ test('a cache from trees that never landed is not kept by a use of the room with
 
   expect(await run('T-3', 'touch ../app1/good')).toMatchObject({ state: 'done' });
 });
+
+test('an accepted failure of the build does not stop the hooks that set-up installs', async () => {
+  const hook = '#!/bin/sh\necho ran >> ~/did\n';
+  const files = { 'lefthook.yml': '', '.venv/bin/lefthook': '#!/bin/sh\ncp hook .git/hooks/pre-commit\n', hook };
+  const w = scene({
+    files: { project: files },
+    config: { setup: { build: 'test -z "$REPOYOKE_ROOM"' }, validate: ['true'] },
+  });
+  expect((await w.run('T-1', 'touch work')).findings).toMatchObject([{ id: 'validate' }]);
+  const project = await w.open();
+
+  await project.accept('T-1', ['validate']);
+
+  expect(await project.resume('T-1')).toMatchObject({ state: 'done' });
+  expect(w.did()).toEqual(['ran']);
+});

@@ -35,7 +35,6 @@ export async function setUpInRoom(
     });
   } catch (error) {
     if (!isRepoyokeError(error) || error.kind !== 'command') throw error;
-    const last = runs.at(-1);
     const unrun = {
       repo: repo.name,
       command: 'set-up',
@@ -46,7 +45,7 @@ export async function setUpInRoom(
       output: '',
       log,
     };
-    const run = last && !last.passed ? last : unrun;
+    const run = runs.findLast(({ passed }) => !passed) ?? unrun;
     // A plugin may know better than the command's own output what is wrong, and how to mend it.
     const isExplained = run === unrun || error.message !== commandFailure(task, 'setup', [run]).message;
     const explained = { output: task.redact(room.asInTask(error.message)), hints: error.hints.map(room.asInTask) };

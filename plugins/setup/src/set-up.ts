@@ -44,9 +44,10 @@ export async function setUp(job: Job, store: InstallStore | undefined): Promise<
   } finally {
     for (const name of setup.unlocked.flatMap(({ lockfiles }) => lockfiles))
       rmSync(join(job.root, name), { force: true });
+    // A person may accept a build that fails, and the hooks still count.
+    if (job.room?.use === 'hooks') await installHookManagers(job);
   }
   if (job.room?.use === 'warm-up') await fetchHooks(job);
-  if (job.room?.use === 'hooks') await installHookManagers(job);
 }
 
 async function installAll(job: Job, setup: Setup, store: InstallStore | undefined): Promise<Dependencies> {

@@ -59,7 +59,13 @@ async function runInRoom(task: OpenTask, room: Furnished, repo: Worktree, given:
   const installed = await installedHooks(task, repo);
   const failedSetup = room.failures.get(repo);
   // The set-up was to install them.
-  if (failedSetup && installed.length === 0) throw commandFailure(task, 'setup', [failedSetup]);
+  if (failedSetup && installed.length === 0) {
+    const isExcused = task.record.validations.some(
+      (run) => run.excused && run.repo === repo.name && run.command === failedSetup.command,
+    );
+    if (!isExcused) throw commandFailure(task, 'setup', [failedSetup]);
+    task.warn(`The set-up of ${repo.name} fails, so it may not have installed all the commit hooks.`);
+  }
   const merging = repo.record.hooks_owed ? [] : mergeHeadsIn(repo.gitDir);
   const read = (name: string): Buffer => readWithin(checkout.path, `.git/${name}`);
 
