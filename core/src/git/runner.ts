@@ -1,7 +1,7 @@
 import type { Environment } from '../contract/agent.ts';
 import type { Git, GitOptions, GitResult } from '../contract/git.ts';
 import { RepoyokeError } from '../errors.ts';
-import { absolutePathOf, withGitSettings } from '../process/environment.ts';
+import { absoluteSearchPaths, withGitSettings } from '../process/environment.ts';
 import { hideUrlCredentials } from '../support/redact.ts';
 import { OWN_SETTINGS_FOLLOW, readGitConfig, withoutHooks, type Settings } from './settings.ts';
 
@@ -69,7 +69,7 @@ export function createGit(binding: GitBinding): Git {
     const settings = { ...Object.fromEntries(kept), ...options.config };
     const env = {
       ...binding.env,
-      PATH: absolutePathOf(binding.env),
+      ...absoluteSearchPaths(binding.env),
       ...SAFE_ENV,
       ...binding.place?.(),
       ...overrides.env,

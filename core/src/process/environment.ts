@@ -8,6 +8,8 @@ import type { Environment } from '../contract/agent.ts';
 const GIT_REPOSITORY_VARIABLE =
   /^GIT_(ALTERNATE_OBJECT_DIRECTORIES|CONFIG|CONFIG_PARAMETERS|OBJECT_DIRECTORY|DIR|WORK_TREE|IMPLICIT_WORK_TREE|GRAFT_FILE|INDEX_FILE|NO_REPLACE_OBJECTS|REPLACE_REF_BASE|PREFIX|INTERNAL_SUPER_PREFIX|SHALLOW_FILE|COMMON_DIR|NAMESPACE|REFERENCE_BACKEND)$/;
 
+const LIBRARY_PATHS = ['LD_LIBRARY_PATH', 'NODE_PATH', 'PERL5LIB', 'PYTHONPATH', 'RUBYLIB'];
+
 export const REPO_VARIABLE_PREFIX = 'SPECDOJO_REPO_';
 
 export function scrubEnvironment(env: Environment): Environment {
@@ -31,7 +33,19 @@ export function repoVariable(name: string): string {
   return REPO_VARIABLE_PREFIX + name.toUpperCase().replaceAll('-', '_');
 }
 
-/** With `.` or an empty entry in PATH, a program that an agent left in a worktree would run in place of the real one. */
-export function absolutePathOf({ PATH = '' }: Environment): string {
-  return PATH.split(delimiter).filter(isAbsolute).join(delimiter) || '/usr/bin:/bin';
+/** With `.` or an empty entry in one of these, code that an agent left in a worktree would run in place of the real one. */
+export function absoluteSearchPaths(
+  env: Environment,
+  isTrusted: (folder: string) => boolean = () => true,
+): Environment & { PATH: string } {
+  const kept = (name: string): string | undefined =>
+    env[name]?.split(delimiter).filter(isAbsolute).filter(isTrusted).join(delimiter) || undefined;
+  return {
+    ...Object.fromEntries(LIBRARY_PATHS.map((name) => [name, kept(name)])),
+    PATH: kept('PATH') ?? '/usr/bin:/bin',
+  };
+}
+
+export function absolutePathOf(env: Environment): string {
+  return absoluteSearchPaths(env).PATH;
 }

@@ -1,7 +1,7 @@
 import type { Environment } from '../contract/agent.ts';
 import type { CommandSpec } from '../contract/config.ts';
 import type { ExecOptions, ExecResult } from '../contract/plugin.ts';
-import { absolutePathOf } from './environment.ts';
+import { absolutePathOf, absoluteSearchPaths } from './environment.ts';
 
 export async function exec(
   command: string,
@@ -12,7 +12,7 @@ export async function exec(
   const { cwd, env, input = '', timeoutMs: timeout } = options;
   const result = await execa(command, args, {
     cwd,
-    env: { ...env, PATH: absolutePathOf(env) },
+    env: { ...env, ...absoluteSearchPaths(env) },
     extendEnv: false,
     input,
     timeout,

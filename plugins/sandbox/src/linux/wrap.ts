@@ -13,6 +13,9 @@ import { addStandIns } from './stand-ins.ts';
 /** Ctrl-C in a terminal reaches bwrap too, which would die of it under a running agent. The relay restores the signal. */
 const IGNORE_CTRL_C = ['-c', 'trap "" INT QUIT; exec "$@"', 'sh'];
 
+/** These may lead into the task, and bwrap itself starts outside the sandbox. So only what it starts gets them. */
+const LOADER_VARIABLE = /^(LD_\w+|GCONV_PATH)$/;
+
 export async function wrapInBubblewrap(bubblewrap: string, plan: Plan): Promise<Wrapped> {
   const { command, request, context, grants, view, folder } = plan;
   const standIns = addStandIns(plan);
@@ -27,14 +30,21 @@ export async function wrapInBubblewrap(bubblewrap: string, plan: Plan): Promise<
   const script = join(gateway, 'relay.cjs');
   mkdirSync(gateway);
   view.entries.set(gateway, { kind: 'read' });
+  const forLoader = Object.entries(grants.env).filter(([name, value]) => LOADER_VARIABLE.test(name) && value);
+  const setInside = forLoader.flatMap(([name, value]) => ['--setenv', name, value!]);
   // There is no --die-with-parent: it would turn the SIGTERM that ends bwrap into a SIGKILL for the agent.
-  const sandbox = [...ISOLATION_ARGS, ...mountArgs(view), '--chdir', request.cwd];
+  const sandbox = [...ISOLATION_ARGS, ...mountArgs(view), ...setInside, '--chdir', request.cwd];
   const args = [...sandbox, '--', process.execPath, script, command.command, ...command.args];
   const network = openNetwork(gateway, plan);
   writeFileSync(script, relayScript({ gateway, listeners: network.listeners, caches }));
 
   const TMPDIR = grants.stateFolders.find((path) => path === command.env.TMPDIR) ?? '/tmp';
-  const env = { ...standIns, ...network.env, TMPDIR };
+  const env = {
+    ...standIns,
+    ...network.env,
+    ...Object.fromEntries(forLoader.map(([name]) => [name, undefined])),
+    TMPDIR,
+  };
   return {
     command: request.interactive ? '/bin/sh' : bubblewrap,
     args: request.interactive ? [...IGNORE_CTRL_C, bubblewrap, ...args] : args,

@@ -1,0 +1,21 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { writeFiles } from 'repoyoke/testing';
+import { expect, test } from 'vitest';
+import { servePackage } from '../setup/registry.js';
+import { agentFlags, BIN, fixture } from '../support/fixture.js';
+
+// What a confined command leaves behind must open nothing for a later one, and must not run outside.
+
+const boxed = (options) => fixture({ sandbox: true, products: [], ...options });
+
+test("neither bubblewrap nor git loads a library from the task, and the command keeps the user's search path", async () => {
+  const w = boxed({ config: { validate: ['test "${LD_LIBRARY_PATH%%:*}" = /nowhere'] } });
+  const script = 'mkdir lib; echo x > lib/libcap.so.2; echo x > libcap.so.2; echo x > libpcre2-8.so.0';
+
+  const report = await w.run('T-1', script, ['--no-merge'], { env: { LD_LIBRARY_PATH: `/nowhere:${w.project}/lib:` } });
+
+  expect(report, JSON.stringify(report.error)).toMatchObject({ code: 0, validations: [{ passed: true }] });
+});
