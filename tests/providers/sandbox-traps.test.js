@@ -19,3 +19,16 @@ test("neither bubblewrap nor git loads a library from the task, and the command 
 
   expect(report, JSON.stringify(report.error)).toMatchObject({ code: 0, validations: [{ passed: true }] });
 });
+
+test("a link in the project's caches opens nothing", async () => {
+  const build = 'rm -rf ~/.cache/pip; ln -sfn ~/private ~/.cache/pip';
+  const w = boxed({ config: { setup: { build } } });
+  writeFiles(w.home, { 'private/key': 'made-up' });
+  await w.json(['prepare', 'T-1']);
+  writeFiles(w.home, { '.cache/pip/wheel': '' });
+
+  const report = await w.json(['agent', 'T-1', ...agentFlags('test ! -e ~/.cache/pip/key; touch ~/.cache/pip/new')]);
+
+  expect(report, report.stderr).toMatchObject({ code: 0 });
+  expect(existsSync(join(w.home, 'private/new'))).toBe(false);
+});

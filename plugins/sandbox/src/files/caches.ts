@@ -1,9 +1,10 @@
-import { delimiter, isAbsolute, join, relative } from 'node:path';
+import { delimiter, isAbsolute, join } from 'node:path';
 import type { Environment } from '@repoyoke/core';
 import { homeFolder, xdgFolder } from '@repoyoke/provider-kit';
-import { liesIn, statOf } from './view.ts';
+import { statOf } from './view.ts';
 
 interface Cache {
+  /** Its folder on a shelf. None lies inside another, where a command could put a link in its place. */
   name: string;
   /** Where the tool looks for it. */
   path: string;
@@ -12,7 +13,7 @@ interface Cache {
 }
 
 /** The user's cache folder. Of what it holds, only the caches that are named here are seen. */
-export const GENERAL = 'general';
+const GENERAL = 'general';
 
 /** Caches that are of no use without a program. */
 const NEEDS: Record<string, string> = {
@@ -63,15 +64,11 @@ export function cachesOf(env: Environment): Cache[] {
     puppeteer: env.PUPPETEER_CACHE_DIR || cache('puppeteer'),
     cypress: env.CYPRESS_CACHE_FOLDER || cache('Cypress'),
   };
-  const general = cache('');
-  const entryOf = (holds: Cache['holds'], [name, path]: [string, string]): Cache => {
-    const isInGeneral = liesIn(path, [general]);
-    return { name: isInGeneral ? join(GENERAL, relative(general, path)) : name, path, holds };
-  };
+  const entryOf = (holds: Cache['holds'], [name, path]: [string, string]): Cache => ({ name, path, holds });
   const isOnPath = (program: string): boolean =>
     (env.PATH ?? '').split(delimiter).some((folder) => statOf(join(folder, program)));
   return [
-    entryOf('anything', [GENERAL, general]),
+    entryOf('anything', [GENERAL, cache('')]),
     ...Object.entries(packages).map((entry) => entryOf('packages', entry)),
     ...Object.entries(programs).map((entry) => entryOf('programs', entry)),
   ].filter(({ name, path }) => isAbsolute(path) && (!NEEDS[name] || statOf(path) || isOnPath(NEEDS[name])));

@@ -1,9 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '@repoyoke/core';
-import { cachesOf, GENERAL } from '../files/caches.ts';
+import { cachesOf } from '../files/caches.ts';
 import type { Shelves } from '../files/shelves.ts';
-import { entriesOf, statOf } from '../files/view.ts';
+import { entriesOf, liesIn, statOf } from '../files/view.ts';
 import type { View } from '../files/view.ts';
 
 /** A cache whose changes are lost with the sandbox, and the folder that is to keep them. */
@@ -29,6 +29,7 @@ export async function mountCaches(
     return [{ name, holds, path, warm: warm.filter(holdsSomething) }];
   });
   const usable = await layerable(caches.flatMap(({ warm }) => warm));
+  const general = caches.filter(({ holds }) => holds === 'anything').map(({ path }) => path);
 
   return caches.flatMap(({ name, holds, path, warm }) => {
     const layers = warm.filter((folder) => usable.includes(folder));
@@ -37,7 +38,7 @@ export async function mountCaches(
       return [];
     }
     // Each mount takes time, and the one around this cache already holds the project's part of it.
-    if (name.startsWith(`${GENERAL}/`) && !layers.includes(path)) return [];
+    if (holds === 'packages' && liesIn(path, general) && !layers.includes(path)) return [];
     const keepIn = join(own, name);
     mkdirSync(keepIn, { recursive: true });
     view.entries.set(

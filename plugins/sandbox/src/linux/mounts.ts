@@ -46,13 +46,15 @@ function sourcesOf(entry: Entry): string[] {
 function prepareWayTo(view: View, path: string): void {
   const around = view.around(path);
   if (!around || around.entry.kind === 'read') return;
-  const [own] = sourcesOf(around.entry);
+  const copies = sourcesOf(around.entry).filter((from) => from !== around.path);
   const between = foldersAbove(path).filter((folder) => folder.length > around.path.length);
   // A folder on the way to a closed one could be renamed, and another put in its place, unless it is a mount.
-  if (around.entry.kind === 'write' && !own) for (const folder of between) view.entries.set(folder, around.entry);
+  if (around.entry.kind === 'write' && copies.length === 0)
+    for (const folder of between) view.entries.set(folder, around.entry);
   // Bubblewrap would follow a link that an earlier command left in a cache.
-  for (const step of own ? [...between.toReversed(), path] : []) {
-    const inCache = join(own!, relative(around.path, step));
-    if (statOf(inCache)?.isSymbolicLink()) rmSync(inCache);
-  }
+  for (const copy of copies)
+    for (const step of [...between.toReversed(), path]) {
+      const inCache = join(copy, relative(around.path, step));
+      if (statOf(inCache)?.isSymbolicLink()) rmSync(inCache);
+    }
 }
