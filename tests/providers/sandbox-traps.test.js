@@ -32,3 +32,15 @@ test("a link in the project's caches opens nothing", async () => {
   expect(report, report.stderr).toMatchObject({ code: 0 });
   expect(existsSync(join(w.home, 'private/new'))).toBe(false);
 });
+
+test("an interactive agent cannot type into the user's terminal", async () => {
+  const run = `perl -e 'my $key = "x"; print ioctl(STDIN, 0x5412, $key) ? "typed" : "error " . ($! + 0)'`;
+  const w = boxed({ config: { provider: 'command', plugins: { command: { run } } } });
+  await w.json(['prepare', 'T-1']);
+  const env = { ...w.env, NODE: process.execPath, BIN };
+  const args = ['-qec', 'exec "$NODE" "$BIN" agent T-1', '/dev/null'];
+
+  const { stdout } = await promisify(execFile)('script', args, { cwd: w.project, env });
+
+  expect(stdout).toMatch(/error 1\b/);
+});

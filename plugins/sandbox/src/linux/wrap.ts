@@ -7,11 +7,12 @@ import { layerable } from './layers.ts';
 import { mountCaches } from './mount-caches.ts';
 import { mountArgs } from './mounts.ts';
 import { openNetwork } from './network.ts';
+import { noTypingFilter } from './no-typing.ts';
 import { relayScript, relayVariables } from './relay.ts';
 import { addStandIns } from './stand-ins.ts';
 
 /** Ctrl-C in a terminal reaches bwrap too, which would die of it under a running agent. The relay restores the signal. */
-const IGNORE_CTRL_C = ['-c', 'trap "" INT QUIT; exec "$@"', 'sh'];
+const IGNORE_CTRL_C = 'trap "" INT QUIT';
 
 /** These may lead into the task, and bwrap itself starts outside the sandbox. So only what it starts gets them. */
 const LOADER_VARIABLE = /^(LD_\w+|GCONV_PATH)$/;
@@ -46,10 +47,16 @@ export async function wrapInBubblewrap(bubblewrap: string, plan: Plan): Promise<
     TMPDIR,
   };
   return {
-    command: request.interactive ? '/bin/sh' : bubblewrap,
-    args: request.interactive ? [...IGNORE_CTRL_C, bubblewrap, ...args] : args,
+    ...(request.interactive ? inTerminal(bubblewrap, args, folder) : { command: bubblewrap, args }),
     env: { ...env, ...relayVariables({ ...grants.env, ...env }) },
     isolated: true,
     close: network.close,
   };
+}
+
+function inTerminal(bubblewrap: string, args: string[], folder: string): Pick<Wrapped, 'command' | 'args'> {
+  const filter = join(folder, 'seccomp');
+  writeFileSync(filter, noTypingFilter());
+  const script = `${IGNORE_CTRL_C}; exec "$@" 9< "$0"`;
+  return { command: '/bin/sh', args: ['-c', script, filter, bubblewrap, '--seccomp', '9', ...args] };
 }
