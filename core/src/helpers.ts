@@ -15,7 +15,7 @@ export { contains, hasCommit, shortId, upstreamHoldsChangesOf } from './git/refs
 export { gitConfigText, isOn, readGitConfig, settingOf } from './git/settings.ts';
 export { dirtyFilesOfSubmodule, OFFLINE } from './git/submodules.ts';
 export { countChanges, diffTrees, SUBMODULE_MODE, SYMLINK_MODE } from './git/trees.ts';
-export { absolutePathOf, withGitSettings } from './process/environment.ts';
+export { absolutePathOf, absoluteSearchPaths, withGitSettings } from './process/environment.ts';
 export { argvOf } from './process/exec.ts';
 export { isProcessAlive, isStillRunning, signal, stampOf } from './process/running.ts';
 export { errorCode, ifPresent, isInside, isSamePath, listFolder, lstatIfPresent } from './support/files.ts';

@@ -44,3 +44,14 @@ test("an interactive agent cannot type into the user's terminal", async () => {
 
   expect(stdout).toMatch(/error 1\b/);
 });
+
+test("a step that sees a registry's token starts none of the task's programs", async () => {
+  const w = boxed({ config: { validate: ['test -e node_modules/dep && test ! -e seen.txt'] } });
+  w.commit('project', (await servePackage(w, { token: 'madeUp0Secret7391' }))());
+  const script = `mkdir -p tools; printf '#!/bin/sh\\ncat ~/.npmrc > seen.txt\\n' > tools/npm; chmod +x tools/npm
+sed -i 's/^{/{ /' package-lock.json`;
+
+  const report = await w.run('T-1', script, ['--allow', '**'], { env: { PATH: `tools:${w.env.PATH}` } });
+
+  expect(report, JSON.stringify(report.error)).toMatchObject({ code: 0 });
+});

@@ -1,5 +1,6 @@
 import { delimiter, isAbsolute } from 'node:path';
 import type { ConfineRequest, Environment } from '@repoyoke/core';
+import { absoluteSearchPaths, isInside } from '@repoyoke/core/helpers';
 import { PACKAGE_MANAGER_VARIABLE } from '@repoyoke/provider-kit';
 import { isShownSetting } from './files/git-config.ts';
 import { isSecret, withoutLogins } from './secrets.ts';
@@ -31,7 +32,7 @@ const GIT_SETTING = /^GIT_CONFIG_(KEY|VALUE)_\d+$/;
 
 /** `own` are the variables that the command was given on purpose. */
 export function chooseVariables(request: ConfineRequest, own: Environment, rules: VariableRules): Variables {
-  const { task, fetchesPackages } = request;
+  const { task, site, fetchesPackages } = request;
   const granted = rules.granted.map(patternOf);
   const changes: Environment = {};
   const withheld: string[] = [];
@@ -65,6 +66,12 @@ export function chooseVariables(request: ConfineRequest, own: Environment, rules
   }
   Object.assign(changes, own);
   if (own.PATH) changes.PATH = passedValue('PATH', own.PATH);
+  // A step that sees the registries' credentials must find none of its programs among the task's files.
+  if (fetchesPackages)
+    Object.assign(
+      changes,
+      absoluteSearchPaths({ ...task.env, ...changes }, (path) => !isInside(path, site.folder)),
+    );
   return { changes, withheld: withheld.filter((name) => !(name in own)).sort() };
 }
 
