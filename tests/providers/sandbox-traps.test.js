@@ -55,3 +55,16 @@ sed -i 's/^{/{ /' package-lock.json`;
 
   expect(report, JSON.stringify(report.error)).toMatchObject({ code: 0 });
 });
+
+test("a command agent finds a submodule's tracked files in the checkout, and no others", async () => {
+  const w = boxed();
+  writeFiles(w.project, { 'tools/shared/tracked.txt': '', 'tools/shared/.env': 'made-up' });
+  for (const args of [['init'], ['add', 'tracked.txt'], ['commit', '-m', 'Start']])
+    w.git('project', '-C', 'tools/shared', ...args);
+  w.git('project', 'add', 'tools/shared');
+  const script = 'ls -A "$REPOYOKE_CONFIG_FOLDER/tools/shared" > seen.txt; test "$(cat seen.txt)" = tracked.txt';
+
+  const report = await w.run('T-1', script, ['--no-merge']);
+
+  expect(report, report.stderr).toMatchObject({ code: 0 });
+});

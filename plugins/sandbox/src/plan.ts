@@ -53,7 +53,7 @@ export async function confine(given: Command, request: ConfineRequest, context: 
   const { REPOYOKE_CONFIG_FOLDER: scripts } = command.env;
   const [gitConfigs] = await Promise.all([
     Promise.all(task.repos.map((repo) => repo.gitConfig())),
-    scripts && showTracked(view, scripts, context.git(scripts)),
+    scripts && showTracked(view, scripts, context),
   ]);
   for (const [at, repo] of task.repos.entries()) showGitData(view, repo, gitConfigs[at]!, request.site, grants.env);
 

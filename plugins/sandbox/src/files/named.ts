@@ -1,7 +1,7 @@
 import { readlinkSync } from 'node:fs';
 import { basename, isAbsolute, join } from 'node:path';
-import type { Command, Environment, Git } from '@repoyoke/core';
-import { listFolder, userPath } from '@repoyoke/core/helpers';
+import type { Command, Environment, PluginContext } from '@repoyoke/core';
+import { listFolder, SUBMODULE_MODE, userPath } from '@repoyoke/core/helpers';
 import { statOf } from './view.ts';
 import type { View } from './view.ts';
 
@@ -36,7 +36,8 @@ export function namedTempFolders({ args, env }: Command, temp: string): string[]
  * Shows what git tracks in a folder of the user's checkout. Its top is listed entry by entry, so that a file which the
  * user saves there during the run stays out of sight.
  */
-export async function showTracked(view: View, folder: string, git: Git): Promise<void> {
+export async function showTracked(view: View, folder: string, context: Pick<PluginContext, 'git'>): Promise<void> {
+  const git = context.git(folder);
   const { exitCode, stdout } = await git.attempt(['ls-files', '-z', '--others', '--directory']);
   const real = view.reach(folder);
   if (exitCode !== 0 || !real || view.shows(real)) return;
@@ -50,5 +51,12 @@ export async function showTracked(view: View, folder: string, git: Git): Promise
   for (const name of untracked) {
     const path = join(real, name);
     if (name.includes('/') && !statOf(path)?.isSymbolicLink() && !view.entries.has(path)) view.hide(path);
+  }
+  const staged = (await git.bytes(['ls-files', '-z', '--stage'])).toString().split('\0');
+  for (const entry of staged.filter((line) => line.startsWith(SUBMODULE_MODE))) {
+    const submodule = join(real, entry.slice(entry.indexOf('\t') + 1));
+    if (!statOf(join(submodule, '.git'))) continue;
+    view.hide(submodule);
+    await showTracked(view, submodule, context);
   }
 }
