@@ -7,6 +7,7 @@ import { proveSeatbelt } from '../../plugins/sandbox/src/macos/proof.ts';
 import { wrapInSeatbelt } from '../../plugins/sandbox/src/macos/wrap.ts';
 import { covers, destinationOf, isPublic } from '../../plugins/sandbox/src/network/hosts.ts';
 import { confine } from '../../plugins/sandbox/src/plan.ts';
+import { isSecret } from '../../plugins/sandbox/src/secrets.ts';
 import { fixture } from '../support/fixture.js';
 
 test('a host rule covers its name, its subdomains or its port, and nothing that only looks alike', () => {
@@ -39,11 +40,23 @@ test.each([
   ],
   ['.bunfig.toml', '[install.scopes]\nmy = { token = "SECRET", url = "https://a.test" }'],
   ['gradle.properties', 'repoUrl=https://a.test\nrepoPassword=SECRET\nsigning.key:one\\\nSECRET'],
+  ['gradle.properties', 'repoUrl=https://a.test\nossrhPass=SECRET\nsigningKey=SECRET'],
+  [
+    'config',
+    'BUNDLE_MIRROR__ALL: "https://a.test"\nBUNDLE_GEMS__A__TEST: "me:SECRET"\nBUNDLE_HTTPS://A__TEST/X/: "me:SECRET"',
+  ],
   ['settings.xml', '<url>https://a.test</url><servers>\n<password>SECRET</password>\n</servers>'],
 ])('%s keeps its registry and loses its login', (path, text) => {
   const shown = withoutTokens({ redact: (same) => same }, { path, text });
   expect(shown).toContain('https://a.test');
   expect(shown).not.toContain('SECRET');
+});
+
+test('a login is known also under the name of a host or a session', () => {
+  const isWithheld = (name) => isSecret({ redact: (same) => same }, name, 'me:made-up');
+  const logins = ['BUNDLE_GEMS__EXAMPLE__COM', 'SSHPASS', 'BW_SESSION', 'OP_SESSION_me', 'YARN_NPM_AUTH_IDENT'];
+  const harmless = ['BUNDLE_BUILD__PG', 'BUNDLE_PATH', 'DESKTOP_SESSION', 'BYPASS'];
+  expect([...logins, ...harmless].filter(isWithheld)).toEqual(logins);
 });
 
 test('Seatbelt is relied on only if it lets the granted write pass and stops the others', async () => {

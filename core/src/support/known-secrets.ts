@@ -5,7 +5,7 @@ import { findShapes } from './secret-shapes.ts';
 export const SHORTEST_SECRET = 8;
 
 const SECRET_NAME =
-  /token(?!iz)|secret|passw(or)?d|passphrase|credential|private.?key|authorization|(^|_|api|access)key($|_)|(^|_)(auth|pass|pat)$|_pwd$/i;
+  /token(?!iz)|secret|passw(or)?d|passphrase|credential|private.?key|authorization|(^|_|api|access)key($|_)|(^|_)(auth|(smtp|ssh)?pass|pat)$|_pwd$|auth_?ident|^(bw|op)_session/i;
 /** Such a name says where a secret is or how it is used, or is that of a key which anyone may see. */
 const HARMLESS_NAME = /_(file|path|dir|ur[il]|endpoint|name|type)$|(^|_)publi(c|shable)_|^git_config_key_/i;
 const PATH = /^(~|\.{0,2})(\/[a-z.][\w.-]*){2,}$/;

@@ -8,8 +8,7 @@ const SETTING = /^\s*["']?([\w.-]+(?=:)|[^\s="']+)["']?\s*[=:\s]\s*["']?(.*?)["'
 /** A way to a proxy, which the sandbox's own replaces. */
 const PROXY_SETTING = /^(https?[-_]?)?proxy$|^systemProp\.https?\.proxy/i;
 
-/** Bundler names a login after its host. */
-const LOGIN_SETTING = /username$|^BUNDLE_\w+__(COM|ORG|NET|IO|DEV)$/i;
+const LOGIN_SETTING = /username$/i;
 
 export function withoutTokens(task: Task, { path, text }: SettingsFile): string {
   const plain = withoutLogins(text);
