@@ -8,6 +8,9 @@ import type { Manifest } from './manifest.ts';
 /** Where pnpm, bun and Yarn keep each package in a folder of its own. */
 const STORES = ['node_modules/.pnpm', 'node_modules/.bun', 'node_modules/.store', '.yarn/unplugged'];
 
+/** A name goes on a command line, where it must pass neither for a flag nor for a path, which the sandbox would show. */
+const PACKAGE_NAME = /^(@[\w.~-]+\/)?\w[\w.~-]*$/;
+
 /** The fetched packages that have something to run at install time. Links lead to none that is not found anyway. */
 export function packagesWithScripts(root: string, ownFolders: string[]): { folder: string; name: string }[] {
   const subfolders = (folder: string): string[] =>
@@ -25,6 +28,7 @@ export function packagesWithScripts(root: string, ownFolders: string[]): { folde
     const manifest = parseJson(readInside(root, join(folder, 'package.json')) ?? '');
     const { name = '', scripts = {} }: Manifest = isObject(manifest) ? manifest : {};
     const hasScripts = scripts?.preinstall || scripts?.install || scripts?.postinstall;
-    return hasScripts || existsInside(root, join(folder, 'binding.gyp')) ? [{ folder, name }] : [];
+    if (!hasScripts && !existsInside(root, join(folder, 'binding.gyp'))) return [];
+    return [{ folder, name: PACKAGE_NAME.test(name) ? name : folder.replace(/^.*node_modules\/-*/s, '') }];
   });
 }
