@@ -1,8 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
 import { withoutTokens } from '../../plugins/sandbox/src/files/package-settings.ts';
+import { closedToOthers } from '../../plugins/sandbox/src/files/system.ts';
 import { proveSeatbelt } from '../../plugins/sandbox/src/macos/proof.ts';
 import { wrapInSeatbelt } from '../../plugins/sandbox/src/macos/wrap.ts';
 import { covers, destinationOf, isPublic } from '../../plugins/sandbox/src/network/hosts.ts';
@@ -57,6 +58,14 @@ test('a login is known also under the name of a host or a session', () => {
   const logins = ['BUNDLE_GEMS__EXAMPLE__COM', 'SSHPASS', 'BW_SESSION', 'OP_SESSION_me', 'YARN_NPM_AUTH_IDENT'];
   const harmless = ['BUNDLE_BUILD__PG', 'BUNDLE_PATH', 'DESKTOP_SESSION', 'BYPASS'];
   expect([...logins, ...harmless].filter(isWithheld)).toEqual(logins);
+});
+
+test("root's secrets are whatever other users may not read", () => {
+  const etc = join(fixture({ products: [] }).root, 'etc');
+  writeFiles(etc, { hosts: '', 'db/login.cnf': '', 'runner/config.toml': '' });
+  const modes = { hosts: 0o644, db: 0o755, 'db/login.cnf': 0o640, runner: 0o700 };
+  for (const [name, mode] of Object.entries(modes)) chmodSync(join(etc, name), mode);
+  expect(closedToOthers(etc).sort()).toEqual([join(etc, 'db/login.cnf'), join(etc, 'runner')]);
 });
 
 test('Seatbelt is relied on only if it lets the granted write pass and stops the others', async () => {
