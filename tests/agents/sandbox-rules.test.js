@@ -2,6 +2,7 @@ import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
+import { namedTempFolders } from '../../plugins/sandbox/src/files/named.ts';
 import { withoutTokens } from '../../plugins/sandbox/src/files/package-settings.ts';
 import { closedToOthers } from '../../plugins/sandbox/src/files/system.ts';
 import { proveSeatbelt } from '../../plugins/sandbox/src/macos/proof.ts';
@@ -66,6 +67,13 @@ test("root's secrets are whatever other users may not read", () => {
   const modes = { hosts: 0o644, db: 0o755, 'db/login.cnf': 0o640, runner: 0o700 };
   for (const [name, mode] of Object.entries(modes)) chmodSync(join(etc, name), mode);
   expect(closedToOthers(etc).sort()).toEqual([join(etc, 'db/login.cnf'), join(etc, 'runner')]);
+});
+
+test("a task cannot name its way into the agent's temporary folder, or the sandbox's", () => {
+  const [agents, own] = ['0000000a', '0000000b'].map((id) => `/temp/repoyoke-agent-${id}`);
+  const command = { args: [`--prefix=packages${agents}`, own], env: {} };
+  expect(namedTempFolders(command, 'setup', own)).toEqual([]);
+  expect(namedTempFolders(command, 'agent', own)).toEqual([agents]);
 });
 
 test('Seatbelt is relied on only if it lets the granted write pass and stops the others', async () => {

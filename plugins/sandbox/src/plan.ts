@@ -1,6 +1,6 @@
 import { existsSync, mkdtempSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import type { Command, ConfineRequest, GitConfigEntry, Task } from '@repoyoke/core';
 import { realPath } from '@repoyoke/core/helpers';
 import { watchForNewSettings } from './files/agent-settings.ts';
@@ -48,7 +48,7 @@ export async function confine(given: Command, request: ConfineRequest, context: 
   const command = { ...given, command: (isOnUsersPath && (await context.which(given.command))) || given.command };
   const grants = grantsFor(command, request, context);
   const view = grantedFiles(command, request, grants, context);
-  const temporary = namedTempFolders(command, dirname(scratchOf(task)));
+  const temporary = namedTempFolders(command, purpose, scratchOf(task));
   for (const path of temporary) view.show(path);
   const { REPOYOKE_CONFIG_FOLDER: scripts } = command.env;
   const [gitConfigs] = await Promise.all([

@@ -1,6 +1,6 @@
 import { readlinkSync } from 'node:fs';
-import { basename, isAbsolute, join } from 'node:path';
-import type { Command, Environment, PluginContext } from '@repoyoke/core';
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import type { Command, ConfineRequest, Environment, PluginContext } from '@repoyoke/core';
 import { listFolder, SUBMODULE_MODE, userPath } from '@repoyoke/core/helpers';
 import { statOf } from './view.ts';
 import type { View } from './view.ts';
@@ -26,10 +26,15 @@ export function namedFiles({ command, args, env: own }: Command, env: Environmen
   return [...paths, ...code.filter(isCode)].filter((path) => statsOf(path)?.isFile());
 }
 
-/** The task's temporary folders, in which plugins lay out files for a command, that the command refers to. */
-export function namedTempFolders({ args, env }: Command, temp: string): string[] {
-  const names = [...args, ...Object.values(env)].join('\0').match(/repoyoke-agent-[\da-f]{8}/g) ?? [];
-  return [...new Set(names)].map((name) => join(temp, name));
+/**
+ * The task's temporary folders, in which plugins lay out files for a command, that the command refers to. Only an
+ * agent's arguments count: a set-up step's hold the names of the task's own folders and packages. `own` is the
+ * sandbox's folder, with the homes of other commands.
+ */
+export function namedTempFolders({ args, env }: Command, purpose: ConfineRequest['purpose'], own: string): string[] {
+  const words = [...(purpose === 'agent' ? args : []), ...Object.values(env)];
+  const names = words.join('\0').match(/repoyoke-agent-[\da-f]{8}/g) ?? [];
+  return [...new Set(names)].map((name) => join(dirname(own), name)).filter((path) => path !== own);
 }
 
 /**
