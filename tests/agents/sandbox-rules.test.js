@@ -2,6 +2,7 @@ import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
+import { knownRegistries } from '../../plugins/provider-kit/src/registries.ts';
 import { namedTempFolders } from '../../plugins/sandbox/src/files/named.ts';
 import { withoutTokens } from '../../plugins/sandbox/src/files/package-settings.ts';
 import { closedToOthers } from '../../plugins/sandbox/src/files/system.ts';
@@ -74,6 +75,17 @@ test("a task cannot name its way into the agent's temporary folder, or the sandb
   const command = { args: [`--prefix=packages${agents}`, own], env: {} };
   expect(namedTempFolders(command, 'setup', own)).toEqual([]);
   expect(namedTempFolders(command, 'agent', own)).toEqual([agents]);
+});
+
+test("of the servers in the user's settings, only registries are granted", () => {
+  const settings = [
+    { path: '/home/.config/mise/config.toml', text: '[env]\nAPI_URL = "http://localhost:3000"' },
+    {
+      path: '/home/.gradle/gradle.properties',
+      text: 'sonar.host.url=http://localhost:9000\nrepoUrl=http://localhost:8081',
+    },
+  ];
+  expect(knownRegistries({}, settings).filter((host) => host.includes('localhost'))).toEqual(['http://localhost:8081']);
 });
 
 test('Seatbelt is relied on only if it lets the granted write pass and stops the others', async () => {

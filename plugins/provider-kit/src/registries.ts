@@ -23,13 +23,15 @@ const USUAL_REGISTRIES = [
 
 const ADDRESS = /https?:\/\/[^\s"'<>,|]+/g;
 
-/** Comments, XML's namespaces, and the author's page that `npm init` fills in. */
-const NO_REGISTRY = /^\s*[#;]|xmlns|schemaLocation|\.xsd|init[-.]author|^\s*(https?[-_]?)?proxy\b/i;
+/** Comments, XML's namespaces, the author's page that `npm init` fills in, and SonarQube's server. */
+const NO_REGISTRY = /^\s*[#;]|xmlns|schemaLocation|\.xsd|init[-.]author|sonar\.host|^\s*(https?[-_]?)?proxy\b/i;
 
 /** The registries of every ecosystem, and those that the user's variables and settings name. */
 export function knownRegistries(env: Environment, settings: SettingsFile[]): string[] {
   const values = Object.entries(env).filter(([name]) => PACKAGE_MANAGER_VARIABLE.test(name) && !/_proxy$/i.test(name));
-  const lines = settings.flatMap(({ text }) => text.split('\n')).filter((line) => !NO_REGISTRY.test(line));
+  // The addresses in mise's settings are the user's variables for any program.
+  const ofPackages = settings.filter(({ path }) => !path.endsWith('/mise/config.toml'));
+  const lines = ofPackages.flatMap(({ text }) => text.split('\n')).filter((line) => !NO_REGISTRY.test(line));
   const named = [...values.map(([, value = '']) => value), ...lines].flatMap((text) => text.match(ADDRESS) ?? []);
   return [...USUAL_REGISTRIES, ...named];
 }
