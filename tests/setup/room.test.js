@@ -118,3 +118,14 @@ test('an accepted failure of the build does not stop the hooks that set-up insta
   expect(await project.resume('T-1')).toMatchObject({ state: 'done' });
   expect(w.did()).toEqual(['ran']);
 });
+
+test('a build that writes into another repo runs again for the validations after the hooks', async () => {
+  const repos = [
+    { name: 'app1', path: '../app1', setup: { build: 'cp README.md ../app2/page' } },
+    { name: 'app2', path: '../app2', validate: ['test -e page'] },
+  ];
+  const w = scene({ products: ['app1', 'app2'], files: { app2: { '.gitignore': 'page\n' } }, config: { repos } });
+  writeFiles(w.repo('app1', '.git/hooks'), { 'pre-commit': '#!/bin/sh\n' });
+
+  expect((await w.run('T-1', 'touch ../app1/work')).state).toBe('done');
+});

@@ -13,7 +13,7 @@ import { moveSealed } from './transfer.ts';
 /** What a room's last build made, with the scripts that ran before it. */
 interface Build {
   key: string;
-  /** It may read more than its own repo. */
+  /** It may read which task or commit it is for. */
   looksAround: boolean;
   seal: Seal;
 }
@@ -25,7 +25,8 @@ export interface BuildInputs {
 
 /** They differ from one task or shell to the next. A build that names one looks around. */
 const PASSING_VARIABLES = /^(REPOYOKE_.*|SPECDOJO_.*|COMPOSE_PROJECT_NAME|(OLD)?PWD|SHLVL|_)$/;
-const LOOKS_AROUND = 'SPECDOJO_REPO_|REPOYOKE_(TASK|PORT|ROOM)|git (describe|rev-parse|log)';
+const LOOKS_AROUND = 'REPOYOKE_(TASK|PORT)|git (describe|rev-parse|log)';
+const LEADS_OUT = 'SPECDOJO_REPO_|REPOYOKE_ROOM';
 const TOOL_CACHE = /^\.(cache|vite.*|tmp)$/;
 
 /** Moves the last build's outputs back, if they are untouched and its inputs are the same. */
@@ -43,9 +44,13 @@ export function forgetBuild(room: RoomRequest): void {
 }
 
 export async function sealBuild(job: Job, room: RoomRequest, inputs: BuildInputs): Promise<void> {
-  const { repo, root, site, context } = job;
+  const { repo, root, context } = job;
   const { install, included } = inputs;
-  const [{ untracked, modified }, looksAround] = await Promise.all([listStrangers(job.checkout), namesOtherRepos(job)]);
+  if (await namesOtherRepos(job)) throw new Error('the build may write into another repo');
+  const [{ untracked, modified }, looksAround] = await Promise.all([
+    listStrangers(job.checkout),
+    mentions(job, LOOKS_AROUND),
+  ]);
   if (modified[0]) throw new Error(`the build changed ${modified[0]}`);
   const hooksPath = settingOf(await repo.gitConfig(), 'core.hookspath') ?? '';
   const given = new Set([
@@ -53,7 +58,6 @@ export async function sealBuild(job: Job, room: RoomRequest, inputs: BuildInputs
     relative(repo.source, resolve(repo.source, hooksPath)),
     ...included,
     ...(install?.seal.entries ?? []).map(({ path }) => path),
-    ...site.links.map((link) => relative(root, link)),
   ]);
   const generated = (install ? additionsTo(root, install.seal) : []).filter(
     (path) => !isStateFile(path) && !TOOL_CACHE.test(basename(path)),
@@ -88,14 +92,19 @@ function buildKey(
   return hash('sha256', JSON.stringify(facts));
 }
 
-/** Whether the build command or any tracked file names a way out of the repo, or the task. */
-async function namesOtherRepos({ task, repo, site, checkout, root }: Job): Promise<boolean> {
+async function namesOtherRepos(job: Job): Promise<boolean> {
+  const { task, repo, site, root } = job;
+  if (task.repos.length === 1) return false;
   if (site.links.some((link) => isInside(link, root))) return true;
   const names = task.repos
     .filter(({ name }) => name !== repo.name)
     .flatMap(({ name, source }) => [name, basename(source)]);
   const escaped = names.map((name) => name.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
-  const pattern = [LOOKS_AROUND, ...escaped.map((name) => String.raw`\.\.["', /]+${name}`)].join('|');
+  return mentions(job, [LEADS_OUT, ...escaped.map((name) => String.raw`\.\.["', /]+${name}`)].join('|'));
+}
+
+/** Whether the build command or any tracked file has the pattern. */
+async function mentions({ repo, checkout }: Job, pattern: string): Promise<boolean> {
   if (new RegExp(pattern).test(String(repo.setup.build))) return true;
   return (await checkout.git.attempt(['grep', '--quiet', '-I', '-E', '-e', pattern])).exitCode !== 1;
 }
