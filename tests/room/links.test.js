@@ -19,12 +19,13 @@ const packages = {
   },
 };
 
-async function change(agent, app = {}, api = 'old\n') {
+async function change(agent, app = {}, api = 'old\n', config = {}) {
   const validate = ['for name in $(cat uses); do grep -qx $name installed || exit 1; done'];
   const w = fixture({
     products: ['app', 'lib'],
     files: { app: { uses: 'old\n', '.gitignore': 'installed\n' }, lib: { api } },
     config: {
+      ...config,
       repos: [
         { name: 'app', path: '../app', validate, ...app },
         { name: 'lib', path: '../lib' },
@@ -81,4 +82,14 @@ test('a command that fails linked on the base too does not hide the next', async
   const { running } = await change('echo new > ../lib/api', { validate }, 'old\nunpublished\n');
 
   expect(await failure(running)).toMatchObject({ exitCode: 5, message: expect.stringContaining('grep -qx') });
+});
+
+test('a pass of the library alone does not stand for its consumer', async () => {
+  const { w, project, running } = await change('echo new > ../lib/api', {}, 'old\n', { records: false });
+  await failure(running);
+  w.git(w.worktree('T-1', 'lib'), 'commit', '--all', '--message', 'Break it');
+
+  await project.merge('T-1', { repos: ['lib'], dryRun: true });
+
+  expect(await failure(project.resume('T-1'))).toMatchObject({ reason: 'validation' });
 });

@@ -12,10 +12,12 @@ import { throwIfReleaseIsDue } from './release.ts';
 import type { Outlook } from './trees-to-land.ts';
 
 /** Names the trees of all repos, and how they are tested: a test in one repo may read another. */
-export function validationKey(outlooks: readonly Outlook[]): string {
+function validationKey(task: OpenTask, outlooks: readonly Outlook[]): string {
   return hash(
     'sha256',
-    JSON.stringify(outlooks.map(({ repo, tree }) => [repo.name, tree, repo.validate, repo.setup, repo.folder])),
+    JSON.stringify(
+      outlooks.map(({ repo, tree }) => [repo.name, tree, task.delivers(repo), repo.validate, repo.setup, repo.folder]),
+    ),
   );
 }
 
@@ -30,7 +32,7 @@ export async function validate(
   others: OpenTask[] = [],
 ): Promise<boolean> {
   const { record } = task;
-  const key = validationKey(outlooks);
+  const key = validationKey(task, outlooks);
   record.objections = record.objections.filter(({ guard }) => guard === TARGETS);
   if (record.validated === key) return false;
   const changed = await changedRepos(task, outlooks);
