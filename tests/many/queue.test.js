@@ -1,6 +1,7 @@
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
 import { REQUEST, withApp } from '../room/support.js';
+import { failure } from '../support/fixture.js';
 import { gitWrapper } from '../support/git-wrapper.js';
 import { read } from '../support/state.js';
 
@@ -69,4 +70,14 @@ test("a kill between two branches' moves is finished by the same command", async
 
   expect([w.git('app', 'rev-parse', 'main'), w.git('app', 'ls-files')]).toEqual([landed, 'README.md\na\nb']);
   expect(w.git('project', 'ls-files', '*result.md').split('\n')).toHaveLength(2);
+});
+
+test('a task that passes with others loses the finding of its earlier failure', async () => {
+  const { w, ids } = await committed({ A: 'touch a', B: 'touch b' });
+  const project = await w.open();
+  w.commit('app', { bad: '' });
+  expect(await failure(project.merge('A'))).toMatchObject({ report: { findings: [{ id: 'app:validate' }] } });
+  w.git('app', 'revert', '--no-edit', 'HEAD');
+
+  expect((await project.mergeMany(ids)).tasks[0]).toMatchObject({ step: 'remove', findings: [] });
 });

@@ -33,7 +33,8 @@ export async function validate(
 ): Promise<boolean> {
   const { record } = task;
   const key = validationKey(task, outlooks);
-  record.objections = record.objections.filter(({ guard }) => guard === TARGETS);
+  for (const member of [task, ...others])
+    member.record.objections = member.record.objections.filter(({ guard }) => guard === TARGETS);
   if (record.validated === key) return false;
   const changed = await changedRepos(task, outlooks);
   if (!changed) return false;
