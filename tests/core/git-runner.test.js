@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { expect, test, vi } from 'vitest';
 import { createGit } from '../../core/src/git/runner.ts';
-import { readGitConfig } from '../../core/src/git/settings.ts';
+import { readGitConfig, settingOf } from '../../core/src/git/settings.ts';
 import { scrubEnvironment } from '../../core/src/process/environment.ts';
 import { failure, fixture } from '../support/fixture.js';
 import { gitWrapper } from '../support/git-wrapper.js';
@@ -68,4 +68,21 @@ test('every variable that git calls local to a repository is dropped, but for it
     GIT_AUTHOR_NAME: 'x',
     GIT_CONFIG_COUNT: 'x',
   });
+});
+
+test("a repo's config is asked for once, and again after a change to any file that it comes from", async () => {
+  const w = fixture({ products: [] });
+  const calls = [];
+  const git = createGit({ cwd: w.project, env: w.env, debug: (text) => calls.push(text) });
+  const pager = async () => settingOf(await readGitConfig(git), 'core.pager');
+
+  expect([await pager(), await pager(), calls.length]).toEqual([undefined, undefined, 1]);
+  for (const scope of ['--global', '--local']) {
+    w.git('project', 'config', scope, 'core.pager', `pager${scope}`);
+    expect(await pager()).toBe(`pager${scope}`);
+  }
+  w.git('project', 'config', 'include.path', 'more');
+  await pager();
+  w.git('project', 'config', '--file', '.git/more', 'core.pager', 'included');
+  expect(await pager()).toBe('included');
 });

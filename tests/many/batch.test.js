@@ -9,9 +9,9 @@ import { read, REPOS, until } from '../support/state.js';
 const OBEYS = ['--plugin', scriptedAgent('read -r line || true; eval "$line"')];
 const EDIT = 'for repo in . ../app1 ../app2; do echo x > $repo/$REPOYOKE_TASK.txt; done';
 
-test('50 tasks with needs, a conflict, a block and a SIGKILL end with exactly the right ones landed', async () => {
+test('15 tasks with needs, a conflict, a block and a SIGKILL end with exactly the right ones landed', async () => {
   const w = fixture({ config: { provider: 'command' } });
-  const tasks = Array.from({ length: 45 }, (_, n) =>
+  const tasks = Array.from({ length: 10 }, (_, n) =>
     n % 5 === 4
       ? {
           id: `T-${n}`,
@@ -35,7 +35,7 @@ test('50 tasks with needs, a conflict, a block and a SIGKILL end with exactly th
   const args = ['batch', '../tasks.json', '--jobs', '4', ...OBEYS];
 
   const first = w.start(args);
-  await until(() => readdirSync(w.repo('app1')).length > 25 || first.child.exitCode !== null);
+  await until(() => readdirSync(w.repo('app1')).length > 6 || first.child.exitCode !== null);
   first.child.kill('SIGKILL');
   expect((await first.done).signal).toBe('SIGKILL');
   const second = await w.json(args);

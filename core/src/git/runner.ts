@@ -3,7 +3,9 @@ import type { Git, GitOptions, GitResult } from '../contract/git.ts';
 import { RepoyokeError } from '../errors.ts';
 import { absoluteSearchPaths, withGitSettings } from '../process/environment.ts';
 import { hideUrlCredentials } from '../support/redact.ts';
-import { OWN_SETTINGS_FOLLOW, readGitConfig, withoutHooks, type Settings } from './settings.ts';
+import { rememberedConfig } from './config-cache.ts';
+import { gitFolderOf } from './git-folders.ts';
+import { LIST_CONFIG, OWN_SETTINGS_FOLLOW, readGitConfig, withoutHooks, type Settings } from './settings.ts';
 
 export interface GitBinding {
   cwd: string;
@@ -61,6 +63,13 @@ export function createGit(binding: GitBinding): Git {
 
   async function attempt(args: string[], options: GitOptions = {}): Promise<GitResult> {
     binding.beforeEach?.();
+    if (args !== LIST_CONFIG) return run(args, options);
+    return rememberedConfig(binding.place?.().GIT_DIR ?? gitFolderOf(binding.cwd), binding.env, () =>
+      run(args, options),
+    );
+  }
+
+  async function run(args: string[], options: GitOptions): Promise<GitResult> {
     const overrides = await overridesFor(args);
     // A caller that names a hooks folder, as for a push, wants the user's hooks of both kinds.
     const wantsHooks = options.config?.['core.hooksPath'] !== undefined;

@@ -32,8 +32,10 @@ const FETCH_KEYS =
 /** From git 2.54 on, hooks can come from the config, and `core.hooksPath` has no say over those. */
 const CONFIGURED_HOOK = /^(hook\..*)\.(?:command|event)$/s;
 
+export const LIST_CONFIG = ['config', '--list', '--show-scope', '--includes', '-z'];
+
 export async function readGitConfig(git: Git): Promise<GitConfigEntry[]> {
-  const fields = (await git.text(['config', '--list', '--show-scope', '--includes', '-z'])).split('\0');
+  const fields = (await git.text(LIST_CONFIG)).split('\0');
   const entries: GitConfigEntry[] = [];
   for (let at = 0; at + 1 < fields.length; at += 2) {
     const [key = '', ...value] = fields[at + 1]!.split('\n');

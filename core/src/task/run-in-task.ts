@@ -1,5 +1,6 @@
 import type { Access, Command, ConfineRequest, Environment, Purpose } from '../contract/agent.ts';
 import type { Site } from '../contract/task.ts';
+import { forgetGitConfigs } from '../git/config-cache.ts';
 import { supervise, type Ending, type Supervision } from '../process/supervise.ts';
 import type { OpenTask } from './open-task.ts';
 
@@ -69,6 +70,7 @@ export async function runInTask(task: OpenTask, purpose: Purpose, job: Job): Pro
     });
   } finally {
     record.processes = record.processes.filter((other) => other.marker !== marker);
+    if (!confined) forgetGitConfigs();
     // The base's own code in a room has no business with the worktrees, and may run beside the agent.
     if (!(room && baseCode)) task.forget();
     hints = (await command.close?.()) ?? [];

@@ -33,10 +33,15 @@ export class History {
     return this.#trees.get(commit)!;
   }
 
+  /** The commit, and its first parents for as far as this command has made them. */
+  knownLine(commit: string): string[] {
+    const parent = this.#firstParents.get(commit);
+    return [commit, ...(parent ? this.knownLine(parent) : [])];
+  }
+
   /** Whether first parents alone lead from `tip` to `ancestor`. */
   async continues(tip: string, ancestor: string): Promise<boolean> {
-    while (tip !== ancestor && this.#firstParents.has(tip)) tip = this.#firstParents.get(tip)!;
-    if (tip === ancestor) return true;
+    if (this.knownLine(tip).includes(ancestor)) return true;
     const line = await this.#git().text(['rev-list', '--first-parent', '--parents', tip, `^${ancestor}`, '--']);
     return line.split('\n').at(-1)!.split(' ')[1] === ancestor;
   }

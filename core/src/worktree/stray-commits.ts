@@ -9,9 +9,8 @@ export async function strayCommits(
 ): Promise<string[]> {
   if (!repo.isRegistered()) return [];
   const visited = await readReflog(repo.sourceGit, repo.gitDir, 'HEAD');
-  const input = [...new Set(visited.map(({ commit }) => commit))]
-    .filter((id) => id && id !== tip && id !== repo.base)
-    .join('\n');
+  const held = [repo.base, ...(tip ? repo.history.knownLine(tip) : [])];
+  const input = [...new Set(visited.map(({ commit }) => commit))].filter((id) => id && !held.includes(id)).join('\n');
   if (!input) return [];
   const kept = [tip, target].filter((id) => id !== undefined);
   const strays = await repo.sourceGit.text(
