@@ -80,3 +80,16 @@ test("pushed commits are merged with newer work, and another task's branch of th
   await w.project.resume('T-1');
   expect(w.git('app1', 'rev-parse', 'exec/T-1')).toBe(merged);
 });
+
+test('a start that fails leaves the kept branch that it was to go on with', async () => {
+  const w = await keptTask();
+  const kept = w.git('app1', 'rev-parse', 'exec/T-1');
+  const fail = () => Promise.reject(new Error('No space'));
+  const failing = { name: 'failing', apiVersion: 1, apply: (hooks) => hooks.beforeCheckout.tapPromise('fail', fail) };
+  const project = await w.open({ plugins: [failing] });
+
+  const { message } = await failure(project.prepare('T-1', { from: { app1: 'exec/T-1', project: 'exec/T-1' } }));
+
+  expect(message).toContain('No space');
+  expect(w.git('app1', 'rev-parse', 'exec/T-1')).toBe(kept);
+});

@@ -57,7 +57,8 @@ export async function undoWorktree(task: OpenTask, repo: Worktree): Promise<void
   trash(task.runtime.store, repo.path);
   await forgetWorktree(repo, repo.path);
   repo.record.git_dir = null;
-  if (repo.record.made_branch) await deleteOwnBranch(repo, repo.record.from ?? repo.base);
+  // A branch that is ahead of the base may be one that an earlier task kept, and all that holds its work.
+  if (repo.record.made_branch) await deleteOwnBranch(repo, repo.base);
 }
 
 /** A half-made worktree is rescued, not deleted: someone may have worked in it since the crash. */
