@@ -93,3 +93,15 @@ test('a start that fails leaves the kept branch that it was to go on with', asyn
   expect(message).toContain('No space');
   expect(w.git('app1', 'rev-parse', 'exec/T-1')).toBe(kept);
 });
+
+test('prune leaves an unmerged branch, whatever the last check saw in its worktree', async () => {
+  const w = await keptTask();
+  await w.project.sync('T-1');
+  const tree = w.worktree('T-1', 'app1');
+  w.git(tree, 'rm', '--quiet', 'work.txt');
+  expect(await w.project.check('T-1')).toMatchObject({ changes: [] });
+  w.git(tree, 'reset', '--quiet', '--hard');
+  await w.project.remove('T-1');
+
+  expect(await w.project.prune()).toMatchObject({ deleted: [], unmerged: { length: 2 } });
+});

@@ -1,8 +1,10 @@
 import { join, relative } from 'node:path';
+import type { TreeChange } from '../../contract/git.ts';
 import type { PruneReport } from '../../contract/project.ts';
 import { isRepoyokeError } from '../../errors.ts';
 import { linkedGitFolders, operationOnBranch, worktreeOf } from '../../git/git-folders.ts';
 import { branchRef, holdsChangesOf, updateRefs, upstreamHoldsChangesOf } from '../../git/refs.ts';
+import { diffTrees } from '../../git/trees.ts';
 import { forgetWorktree, listCheckouts, withWorktreeList } from '../../git/worktrees.ts';
 import { dropIdleRooms } from '../../room/pool.ts';
 import type { Runtime } from '../../runtime.ts';
@@ -12,7 +14,6 @@ import { emptyTrash } from '../../store/trash.ts';
 import { mapConcurrently } from '../../support/concurrency.ts';
 import { isInside, listFolder, lstatIfPresent, readIfPresent, removeIfEmpty } from '../../support/files.ts';
 import { showCommand } from '../../support/text.ts';
-import { changesStorage } from '../../task/changes.ts';
 import { DAY_MS, dropRescue, listRescues, RESCUE_DAYS, rescueFolder } from '../../task/rescue.ts';
 import { inspectRepos, type InspectedRepo } from '../../worktree/source-repo.ts';
 
@@ -107,11 +108,10 @@ async function findOrphans(runtime: Runtime, repo: InspectedRepo, records: TaskR
     const target = repo.branches.get(branchRef(branch))?.commit ?? repo.tip;
     const merged =
       (await holdsChangesOf(repo.git, target, commit)) || (await upstreamHoldsChangesOf(repo.git, branch, commit));
-    const unchanged = (): boolean =>
-      changesStorage(runtime.store, id)
-        .read()
-        ?.every((change) => change.repo !== known?.name) === true;
-    return [{ repo, id, branch: name, commit, merged, onlyRecords: known?.landed?.tip === commit && unchanged() }];
+    const isRecord = ({ rawPath, after }: TreeChange): boolean => record!.own_blobs.includes(`${after?.id} ${rawPath}`);
+    const onlyRecords =
+      !merged && known?.landed?.tip === commit && (await diffTrees(repo.git, known.base, commit)).every(isRecord);
+    return [{ repo, id, branch: name, commit, merged, onlyRecords }];
   });
   return judged.flat();
 }

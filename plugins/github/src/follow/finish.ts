@@ -1,6 +1,6 @@
-import { isRepoyokeError, messageOf, RepoyokeError } from '@repoyoke/core';
+import { displayPath, isRepoyokeError, messageOf, RepoyokeError } from '@repoyoke/core';
 import type { Project, Storage, Task, TaskRepo, TaskReport } from '@repoyoke/core';
-import { upstreamHoldsChangesOf } from '@repoyoke/core/helpers';
+import { diffTrees, upstreamHoldsChangesOf } from '@repoyoke/core/helpers';
 import { GitHubError } from '../gh.ts';
 import type { Hub } from '../hub.ts';
 import type { Row } from '../proposal.ts';
@@ -59,15 +59,20 @@ export async function cleanUp(project: Project, task: Task, { heads }: Merged, h
   }
 
   const report = await project.status(task.id);
-  const { repos: kept, changes } = report.step === null ? report : await remove(project, task);
+  const { repos: kept } = report.step === null ? report : await remove(project, task);
   for (const { name, landed, integration } of kept) {
     const repo = task.repos.find((each) => each.name === name)!;
     if (!landed || !repo.madeBranch || integration !== 'branch') continue;
-    // A project's branch may hold only the plan and the result, which had no pull request.
-    const isSpent = landed === heads[name] || changes.every((change) => change.repo !== name);
+    const isSpent = landed === heads[name] || (!(name in heads) && (await holdsOnlyRecords(task, repo, landed)));
     if (isSpent || (await upstreamHoldsChangesOf(repo.sourceGit, repo.integrationBranch, landed)))
       await deleteBranch(repo, landed);
   }
+}
+
+/** A project's branch may hold only the plan and the result, which get no pull request. */
+async function holdsOnlyRecords({ recordsFolder }: Task, repo: TaskRepo, commit: string): Promise<boolean> {
+  const changes = await diffTrees(repo.sourceGit, repo.base, commit);
+  return changes.every(({ rawPath }) => repo.isProject && displayPath(rawPath).startsWith(`${recordsFolder}/`));
 }
 
 function remove(project: Project, task: Task): Promise<TaskReport> {
