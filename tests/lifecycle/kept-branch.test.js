@@ -105,3 +105,21 @@ test('prune leaves an unmerged branch, whatever the last check saw in its worktr
 
   expect(await w.project.prune()).toMatchObject({ deleted: [], unmerged: { length: 2 } });
 });
+
+test('a check of some repos does not make the kept branch of another ready to push', async () => {
+  const repos = [
+    { name: 'app1', path: '../app1' },
+    { name: 'app2', path: '../app2', validate: ['test ! -e broken.txt'] },
+  ];
+  const w = fixture({ config: { defaults: { integration: 'branch' }, repos } });
+  const project = await w.open();
+  await project.prepare('T-1');
+  w.commit(w.worktree('T-1', 'app1'), { 'good.txt': '' });
+  w.commit(w.worktree('T-1', 'app2'), { 'broken.txt': '' });
+  await project.merge('T-1', { repos: ['app1'], dryRun: true });
+
+  const report = await project.remove('T-1');
+
+  expect(report.repos.find(({ name }) => name === 'app2')).toMatchObject({ landed: null });
+  expect(report.warnings).toContain('app2: exec/T-1 is kept, but has not passed the checks.');
+});

@@ -46,6 +46,8 @@ export async function guardedAfter<Result>(task: OpenTask, work: () => Promise<R
 }
 
 export async function noteChecked(task: OpenTask): Promise<void> {
+  // The work of the repos outside the scope has not been checked.
+  if (task.scope) return;
   const [uncommitted, toLand] = await Promise.all([task.eachRepo(awaitsCommit), task.eachRepo(hasWorkToLand)]);
   task.mark('checked', { uncommitted: uncommitted.includes(true), toLand: toLand.includes(true) });
 }
