@@ -157,17 +157,21 @@ test('all that is ignored and was made since set-up is kept, whatever its folder
   expectNothingLeft(w, ['app1', 'project']);
 });
 
-test('a build folder that was filled by hand after a killed set-up is kept', async () => {
+test('what was written by hand after a killed set-up is kept, whatever its folder is called', async () => {
   const install = 'test -e "$HOME/once" || { touch "$HOME/once"; kill -9 $PPID; }';
-  const w = fixture({ products: [], files: { project: IGNORES }, config: { setup: { install } } });
+  const files = { project: { ...IGNORES, 'src/target/a': 'a\n' } };
+  const w = fixture({ products: [], files, config: { setup: { install } } });
   expect((await w.cli(['prepare', 'T-1'])).signal).toBe('SIGKILL');
-  writeFiles(w.worktree('T-1', 'project'), { 'build/deploy.sh': 'mine' });
+  const mine = ['build/deploy.sh', 'src/target/a', 'scratch/notes'];
+  writeFiles(w.worktree('T-1', 'project'), Object.fromEntries(mine.map((path) => [path, 'mine'])));
   const project = await w.open();
   await project.prepare('T-1');
 
   const { records } = await project.remove('T-1');
 
-  expect(read(records.rescued, 'files/project/build/deploy.sh')).toBe('mine');
+  expect(filesUnder(join(records.rescued, 'files/project'))).toEqual(
+    Object.fromEntries(mine.map((path) => [path, 'mine'])),
+  );
 });
 
 test('a removal keeps logs and set-aside dependencies within their bounds, and says when prune is due', async () => {

@@ -9,17 +9,18 @@ import type { AfterSetup, Worktree } from '../../worktree/worktree.ts';
 
 // Tells what set-up made from what was there before it, such as a person's fix for an attempt that failed.
 
-/** After a kill the start is still on record, so what that attempt wrote counts as set-up's too. */
-export async function noteStart(repo: Worktree): Promise<void> {
-  const known = repo.afterSetup.read();
-  if (known?.start) repo.afterSetup.write({ ...known, toolFolders: await stampSoFar(repo, known) });
-  else await noteFreshStart(repo);
+/**
+ * After a kill the start is still on record, so what that attempt changed is not committed either. The ignored files
+ * that are there by now may be a person's, and never count as set-up's.
+ */
+export function noteStart(repo: Worktree): Promise<void> {
+  return noteFreshStart(repo, repo.afterSetup.read()?.start?.tree);
 }
 
-/** For a worktree that may have been worked in since any such kill. */
-export async function noteFreshStart(repo: Worktree): Promise<void> {
+/** Without `from`, for a worktree that may have been worked in since any such kill. */
+export async function noteFreshStart(repo: Worktree, from?: string): Promise<void> {
   const known = repo.afterSetup.read();
-  const tree = known ? (await repo.snapshots.take()).tree : (await repo.tip()).tree;
+  const tree = from ?? (await (known ? repo.snapshots.take() : repo.tip())).tree;
   const untracked = known ? await untrackedSignatures(repo) : {};
   const toolFolders = known && (await stampSoFar(repo, known));
   repo.afterSetup.write({ changes: {}, untracked: {}, ...known, toolFolders, start: { tree, untracked } });

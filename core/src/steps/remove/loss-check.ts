@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import type { Listing, RawPath } from '../../contract/git.ts';
 import { messageOf } from '../../errors.ts';
-import { DISPOSABLE_FOLDERS } from '../../git/inventory.ts';
 import { diskPath, displayPath, parentsOf, rawPathOf } from '../../git/paths.ts';
 import { upstreamHoldsChangesOf, type Tip } from '../../git/refs.ts';
 import { SUBMODULE_MODE } from '../../git/trees.ts';
@@ -129,7 +128,7 @@ async function assessFiles(task: OpenTask, holdings: Holdings, target: string | 
 
   const { untracked: fromSetup = {}, changes: setupChanges = {} } = repo.afterSetup.read() ?? {};
   holdings.fromSetup = Object.keys(setupChanges).filter(
-    (path) => !path.split('/').some((name) => DISPOSABLE_FOLDERS.has(name)),
+    (path) => !parentsOf(path).some((folder) => disposable.includes(folder)),
   );
   const inSnapshot = new Set((await repo.history.diff(stagedTree, tree)).map(({ rawPath }) => rawPath));
   const isNew = (path: RawPath): boolean =>
