@@ -42,6 +42,21 @@ test("worktree and room get the checkout's submodules, with no network, and thos
   expectNothingLeft(w, ['project']);
 });
 
+test("a room's submodules are all checked out before any repo's set-up could tamper with them", async () => {
+  const w = fixture({ products: ['lib'], config: { validate: ['true'] } });
+  w.git('project', '-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', '../lib', 'vendored');
+  w.git('project', 'commit', '--quiet', '--message', 'Add a submodule');
+  const found = new Set();
+  const look = ({ site }) =>
+    void found.add(existsSync(`${site.checkouts.find(({ name }) => name === 'project').path}/vendored/README.md`));
+  const apply = (hooks) => hooks.setupRoom.tap({ name: 'spy', stage: -149 }, look);
+  const project = await w.open({ agent: 'echo x > work.txt', plugins: [{ name: 'spy', apiVersion: 1, apply }] });
+
+  await project.run('T-1', REQUEST);
+
+  expect([...found]).toEqual([true]);
+});
+
 test('the post-checkout hook runs once in a worktree and again in the room, and its failure only warns', async () => {
   const w = fixture({
     products: [],

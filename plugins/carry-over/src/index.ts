@@ -1,7 +1,5 @@
-import { cpSync, existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { definePlugin } from '@repoyoke/core';
-import type { TaskRepo } from '@repoyoke/core';
+import { copyKeys } from './keys.ts';
 
 /** Before the install, the providers and the sandbox. */
 const FIRST = { name: 'carry-over', stage: -150 };
@@ -25,10 +23,7 @@ export default definePlugin({
     );
     hooks.refreshWorktree.tapPromise(FIRST, async (request) => (await submodules()).nameMovedSubmodules(request));
     hooks.setupRoom.tapPromise(FIRST, async (request) => {
-      const gitDir = join(request.checkout.path, '.git');
-      copyKeys(request.repo, gitDir);
-      await (await sparse()).writeChangesOutsidePatterns(request);
-      await (await submodules()).fillSubmodules(request, gitDir, context);
+      await (await import('./room.ts')).completeCheckout(request, context);
       if (request.use !== 'warm-up') await (await postCheckout()).runPostCheckout(request, context);
     });
 
@@ -45,9 +40,3 @@ export default definePlugin({
     );
   },
 });
-
-/** git-crypt looks for its keys in a worktree's own git folder. */
-function copyKeys({ commonDir }: TaskRepo, gitDir: string): void {
-  const keys = join(commonDir, 'git-crypt');
-  if (existsSync(keys)) cpSync(keys, join(gitDir, 'git-crypt'), { recursive: true });
-}

@@ -2,7 +2,11 @@ import type { RoomRequest, Task, TaskRepo } from '@repoyoke/core';
 import { diffTrees, isOn, nulTerminated } from '@repoyoke/core/helpers';
 
 /** A sparse room must still hold all that the task changed, or validations would pass without having seen it. */
-export async function writeChangesOutsidePatterns({ repo, checkout, tree }: RoomRequest): Promise<void> {
+export async function writeChangesOutsidePatterns({
+  repo,
+  checkout,
+  tree,
+}: Pick<RoomRequest, 'repo' | 'checkout' | 'tree'>): Promise<void> {
   if (!(await isSparse(repo))) return;
   const paths = (await diffTrees(repo.git, repo.base, tree)).flatMap(({ rawPath, after }) => (after ? [rawPath] : []));
   const args = ['checkout-index', '--force', '--index', '--ignore-skip-worktree-bits', '-z', '--stdin'];

@@ -19,7 +19,11 @@ interface Parent {
 const LOCAL = { env: { GIT_ALLOW_PROTOCOL: 'file' } };
 
 /** Checks out each submodule that the user's checkout has, from their copy and with no network. */
-export async function fillSubmodules(request: SetupRequest, gitDir: string, context: PluginContext): Promise<void> {
+export async function fillSubmodules(
+  request: Pick<SetupRequest, 'task' | 'repo' | 'checkout' | 'site'>,
+  gitDir: string,
+  context: PluginContext,
+): Promise<void> {
   const { task, repo, checkout, site } = request;
   const files = await checkout.files();
   await fillAll({ path: checkout.path, gitDir, files, source: repo.source, inTask: repo.gitDir });
