@@ -271,3 +271,12 @@ test('in the background it can be stopped, and a base that demands it is synced 
   expect(hub.pulls[1].head.sha).not.toBe(stale);
   expect([hub.pulls.length, branches(hub)]).toEqual([2, []]);
 });
+
+test('the clean-up leaves a branch that GitHub had before the task', async () => {
+  const hub = await forge();
+  hub.git('app1', 'push', '--quiet', 'origin', 'main:develop');
+  await hub.run('T-1', 'touch ../app1/one.txt', ['--branch', 'app1=develop', '--from', 'app1=origin/develop']);
+
+  expect(statuses(await follow(hub, 'T-1', '--merge').result())).toEqual(['app1 merged']);
+  expect([hub.tip('app1', 'develop'), branches(hub)]).toEqual([hub.pulls[0].head.sha, []]);
+});

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { RepoyokeError } from '@repoyoke/core';
-import type { Task, TaskRepo } from '@repoyoke/core';
+import type { Storage, Task, TaskRepo } from '@repoyoke/core';
 import { fetchUpstream } from '@repoyoke/core/helpers';
 import { userSettings } from './remotes.ts';
 import type { Remote, Route } from './remotes.ts';
@@ -18,6 +18,7 @@ export async function push(task: Task, repo: TaskRepo, remote: Remote, commit: s
     ['push', ...ONLY_THIS_REF, '--', remote.name, `${commit}:refs/heads/${repo.branch}`],
     { config: { 'core.hooksPath': hooks }, env: { GIT_LITERAL_PATHSPECS: '0' } },
   );
+  if (/^\*\t/m.test(stdout.toString())) madeRemoteBranch(task, repo).write(true);
   // This ref tells `resume` that others can push to the branch. Git writes none in a clone of a single branch.
   if (exitCode === 0) return void (await repo.sourceGit.bytes(['update-ref', copyOf(remote, repo.branch), commit]));
 
@@ -33,6 +34,11 @@ export async function push(task: Task, repo: TaskRepo, remote: Remote, commit: s
   }
   const output = `${stdout}${stderr}`.trim().split('\n').slice(-20).join('\n');
   throw new RepoyokeError('command', `The push to ${remote.name} failed:\n${output}`, { reason: 'push' });
+}
+
+/** Whether a push of this task made the branch on the remote. One that was there before is somebody's own. */
+export function madeRemoteBranch(task: Task, repo: TaskRepo): Storage<boolean> {
+  return task.storage(`github.made-branch.${repo.name}`);
 }
 
 /** Deletes the task's branch on the remote, unless it has moved from `commit` or is gone already. */

@@ -4,7 +4,7 @@ import { diffTrees, upstreamHoldsChangesOf } from '@repoyoke/core/helpers';
 import { GitHubError } from '../gh.ts';
 import type { Hub } from '../hub.ts';
 import type { Row } from '../proposal.ts';
-import { deleteRemoteBranch, fetchIntegrationBranch } from '../push.ts';
+import { deleteRemoteBranch, fetchIntegrationBranch, madeRemoteBranch } from '../push.ts';
 import { routeOf } from '../remotes.ts';
 import type { Standing } from './standing.ts';
 
@@ -51,7 +51,7 @@ export async function cleanUp(project: Project, task: Task, { heads }: Merged, h
   for (const repo of repos) {
     const route = await routeOf(repo, hub.context);
     await fetchIntegrationBranch(task, repo, route.base);
-    if (!repo.madeBranch) continue;
+    if (!repo.madeBranch || !madeRemoteBranch(task, repo).read()) continue;
     // GitHub would close the pull requests that are stacked on the branch.
     const { gh, path } = await hub.repository(route.head);
     const stacked = await gh.rest<unknown[]>('GET', `${path}/pulls?${new URLSearchParams({ base: repo.branch })}`);
