@@ -280,3 +280,17 @@ test('the clean-up leaves a branch that GitHub had before the task', async () =>
   expect(statuses(await follow(hub, 'T-1', '--merge').result())).toEqual(['app1 merged']);
   expect([hub.tip('app1', 'develop'), branches(hub)]).toEqual([hub.pulls[0].head.sha, []]);
 });
+
+test('a draft that is marked ready is not merged before the checks that this starts', async () => {
+  const hub = await forge({ config: { plugins: { github: { poll_seconds: 0.2 } } } });
+  await hub.run('T-1', 'touch ../app1/one.txt');
+  let [looks, conclusion] = [0, 'SKIPPED'];
+  hub.api.ci = () => [{ name: 'test', conclusion }];
+  hub.faults.set('POST graphql', () => {
+    if (++looks === 5) hub.pulls[0].draft = false;
+    if (looks === 6) conclusion = null;
+  });
+
+  await follow(hub, 'T-1', '--draft', '--merge').says('app1: waiting for test');
+  expect(hub.api.merges).toEqual([]);
+});

@@ -68,7 +68,8 @@ export class Judge {
 
   async #obstacle(standing: Standing): Promise<string | undefined> {
     const { repo, commit, pull } = standing.proposal;
-    const age = this.#pace.since(`commit ${commit}`);
+    // Workflows that skip drafts start only once it is marked ready.
+    const age = this.#pace.since(`${standing.state.isDraft ? 'draft' : 'commit'} ${commit}`);
     const isSilent = hasNoChecks(standing);
     if (
       isSilent &&
