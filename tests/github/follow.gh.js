@@ -294,3 +294,15 @@ test('a draft that is marked ready is not merged before the checks that this sta
   await follow(hub, 'T-1', '--draft', '--merge').says('app1: waiting for test');
   expect(hub.api.merges).toEqual([]);
 });
+
+test('--include-unpushed does not cover what the user commits while it follows', async () => {
+  const hub = await forge({ integration: 'merge' });
+  hub.commit('app1', { 'agreed.txt': '' });
+  await hub.run('T-1', 'touch ../app1/one.txt', ['--no-merge']);
+  const first = hub.git('app1', 'rev-parse', 'exec/T-1');
+  hub.api.settings.app1.mergeState = (head) => (head === first ? 'DIRTY' : 'CLEAN');
+  hub.faults.set('POST app1/pulls', () => void hub.commit('app1', { 'private.txt': '' }));
+
+  expect(await follow(hub, 'T-1', '--include-unpushed').result()).toMatchObject({ error: { reason: 'unpushed' } });
+  expect(hub.tip('app1', 'exec/T-1')).toBe(first);
+});

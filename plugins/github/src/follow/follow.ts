@@ -147,8 +147,10 @@ class Follower {
   /** What others pushed meanwhile is taken in, and the round's replies stay owed. */
   async #push(round: Round | null | undefined): Promise<false> {
     const { project, request, hub } = this.#following;
+    // The user agreed to the commits of that moment, not to those that a later sync brings in.
+    const includeUnpushed = request.includeUnpushed && !this.#published;
     try {
-      this.#published = await publish(project, request, hub);
+      this.#published = await publish(project, { ...request, includeUnpushed }, hub);
     } catch (error) {
       if (!isRepoyokeError(error) || error.reason !== 'diverged' || ++this.#divergences > MOST_DIVERGENCES) throw error;
       return this.#begin({ debts: round?.debts ?? [] });
