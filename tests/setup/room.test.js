@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
@@ -128,4 +128,26 @@ test('a build that writes into another repo runs again for the validations after
   writeFiles(w.repo('app1', '.git/hooks'), { 'pre-commit': '#!/bin/sh\n' });
 
   expect((await w.run('T-1', 'touch ../app1/work')).state).toBe('done');
+});
+
+test("what another repo's code put among a build's outputs goes when that code does", async () => {
+  const repos = [
+    {
+      name: 'app1',
+      path: '../app1',
+      setup: { build: 'while [ -e ~/wait ] && [ ! -e page ]; do sleep 0.05; done' },
+      validate: ['test -e page'],
+    },
+    { name: 'app2', path: '../app2', setup: { build: 'test ! -e source || cp source ../app1/page' } },
+  ];
+  const w = fixture({ files: { app1: { '.gitignore': 'page\n' } }, config: { repos } });
+  const project = await w.open();
+  await project.prepare('T-1');
+  writeFiles(w.worktree('T-1', 'app2'), { source: '', other: '' });
+  writeFiles(w.home, { wait: '' });
+  await project.check('T-1');
+
+  for (const file of [join(w.home, 'wait'), w.worktree('T-1', 'app2', 'source')]) rmSync(file);
+
+  expect(await failure(project.check('T-1'))).toMatchObject({ reason: 'validation' });
 });

@@ -49,7 +49,9 @@ export async function provideDependencies(
     const kept = key ? await tryKeeping(job, () => store.take(job, key)) : undefined;
     const { parts, ranScripts } = kept ? { parts: adopt(job, kept), ranScripts: false } : await installAnew();
     const overlay = await layLibraries(job, order.edges);
-    // No foreign code has run since a kept install was proved untouched, so it may be sealed again.
+    // In a room the old seal still fits, and unlike a new one it owes nothing to the code that runs beside it now.
+    if (job.room && kept && kept.overlay.length + overlay.length === 0) return { sealed: kept, wasKept: true, scripts };
+    // None of this repo's code has run since a kept install was proved untouched, so it may be sealed again.
     const sealed = key && parts ? await tryKeeping(job, () => keep(job, store, { ...parts, key, overlay })) : undefined;
     return { sealed, wasKept: kept !== undefined, scripts: ranScripts ? [] : scripts };
   }

@@ -9,9 +9,10 @@ import { fetchHooks, installHookManagers } from './hooks/managers.ts';
 import { copyIncludedFiles, findIncludedFiles } from './include.ts';
 import { buildCommand, chooseInstallers, install, lacksLockfile, verifyLockfile } from './install.ts';
 import { isSetupFailure, tryKeeping, type Job } from './job.ts';
-import { forgetBuild, restoreBuild, sealBuild } from './kept/build.ts';
+import { restoreBuild, sealBuild } from './kept/build.ts';
 import { restoreCache } from './kept/cache.ts';
 import type { InstallStore } from './kept/install.ts';
+import { dropNote } from './kept/room-notes.ts';
 import { linkGoModules } from './links/go-work.ts';
 import { layLibraries } from './links/overlay.ts';
 import { planLinks, type LinkPlan } from './links/plan.ts';
@@ -83,7 +84,7 @@ async function build(job: Job, setup: Setup, { sealed, wasKept, scripts }: Depen
   const isKeepable = room && (sealed || hasNoInstall) && (command || due.some(({ kind }) => kind !== 'hooks'));
   const isBuilt =
     isKeepable && (wasKept || hasNoInstall) && (await tryKeeping(job, () => restoreBuild(job, room, inputs)));
-  if (room && !isBuilt) forgetBuild(room);
+  if (room && !isBuilt) dropNote(room, 'build');
   await restoreCache(job);
 
   const passed = await tolerating(job, setup, async () => {

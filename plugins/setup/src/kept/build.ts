@@ -1,12 +1,12 @@
 import { hash } from 'node:crypto';
-import { rmSync } from 'node:fs';
-import { basename, join, relative, resolve } from 'node:path';
+import { basename, relative, resolve } from 'node:path';
 import type { RoomRequest } from '@repoyoke/core';
-import { isInside, parseJson, readIfPresent, settingOf, writePrivateFile } from '@repoyoke/core/helpers';
+import { isInside, settingOf } from '@repoyoke/core/helpers';
 import { readInside } from '@repoyoke/ecosystems';
 import { listStrangers } from '../files.ts';
 import type { Job } from '../job.ts';
 import { isStateFile, type Install } from './install.ts';
+import { readNote, writeNote } from './room-notes.ts';
 import { additionsTo, isUntouched, seal, type Seal } from './seal.ts';
 import { moveSealed } from './transfer.ts';
 
@@ -31,16 +31,12 @@ const TOOL_CACHE = /^\.(cache|vite.*|tmp)$/;
 
 /** Moves the last build's outputs back, if they are untouched and its inputs are the same. */
 export async function restoreBuild(job: Job, room: RoomRequest, inputs: BuildInputs): Promise<boolean> {
-  const build = parseJson(readIfPresent(fileOf(room)) ?? '') as Build | undefined;
+  const build = readNote<Build>(room, 'build');
   if (!build || build.key !== buildKey(job, room, inputs, build.looksAround)) return false;
   if (!(await isUntouched(room.previous, build.seal, { folder: room.stateFolder, context: job.context }))) return false;
   moveSealed(room.previous, job.root, build.seal);
   job.context.debug(`${job.repo.name}: the room kept its build`);
   return true;
-}
-
-export function forgetBuild(room: RoomRequest): void {
-  rmSync(fileOf(room), { force: true });
 }
 
 export async function sealBuild(job: Job, room: RoomRequest, inputs: BuildInputs): Promise<void> {
@@ -68,11 +64,7 @@ export async function sealBuild(job: Job, room: RoomRequest, inputs: BuildInputs
     looksAround,
     seal: await seal(root, outputs, { folder: room.stateFolder, context }),
   };
-  writePrivateFile(fileOf(room), JSON.stringify(build));
-}
-
-function fileOf({ stateFolder }: RoomRequest): string {
-  return join(stateFolder, 'build.json');
+  writeNote(room, 'build', build);
 }
 
 function buildKey(

@@ -1,17 +1,16 @@
-import { join } from 'node:path';
 import type { PluginContext, RoomRequest } from '@repoyoke/core';
-import { writePrivateFile } from '@repoyoke/core/helpers';
-import { readInstall, type InstallStore } from './install.ts';
+import type { Install, InstallStore } from './install.ts';
+import { readNote, writeNote } from './room-notes.ts';
 import { isUntouched } from './seal.ts';
 import { moveSealed } from './transfer.ts';
 
 /** A room takes no install but the one that it made itself, in the same place. */
-export function roomInstall({ previous, stateFolder }: RoomRequest, context: PluginContext<unknown>): InstallStore {
-  const file = join(stateFolder, 'install.json');
+export function roomInstall(room: RoomRequest, context: PluginContext<unknown>): InstallStore {
+  const { previous, stateFolder } = room;
   const place = { folder: stateFolder, context };
   return {
     async take({ root, repo }, key) {
-      const install = readInstall(file);
+      const install = readNote<Install>(room, 'install');
       if (install?.key !== key || install.checkout !== root || !(await isUntouched(previous, install.seal, place)))
         return undefined;
       moveSealed(previous, root, install.seal);
@@ -19,7 +18,7 @@ export function roomInstall({ previous, stateFolder }: RoomRequest, context: Plu
       return install;
     },
     admit: async () => [],
-    remember: (install) => writePrivateFile(file, JSON.stringify(install)),
+    remember: (install) => writeNote(room, 'install', install),
     withWorkplace: (work) => work(place),
     inTurn: (_, work) => work(),
   };
