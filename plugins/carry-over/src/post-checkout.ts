@@ -15,19 +15,16 @@ export async function runOncePerWorktree(request: SetupRequest, context: PluginC
 }
 
 /** Runs the hook as `git worktree add` does. False if there is none. */
-export async function runPostCheckout(
-  { task, repo, site, run }: SetupRequest,
-  { env }: PluginContext,
-): Promise<boolean> {
+export async function runPostCheckout({ task, repo, run }: SetupRequest, { env }: PluginContext): Promise<boolean> {
   const config = await repo.gitConfig();
   const configured = settingOf(config, 'core.hookspath');
   const folder = configured ? userPath(configured, repo.source, env) : join(repo.commonDir, 'hooks');
   const isInConfig = config.some(({ key, value }) => /^hook\..*\.event$/.test(key) && value === 'post-checkout');
   if (!isInConfig && !hasHookIn(folder)) return false;
 
-  // A room has its own copy of the hooks. Those of husky, in `_`, call the scripts in the folder above.
-  const where = site.isRoom ? [] : ['-c', `core.hooksPath=${folder}`];
-  const readable = site.isRoom ? [] : [basename(folder) === '_' ? dirname(folder) : folder];
+  // Only a room for commit hooks has a copy of them, so the user's own run. Those of husky, in `_`, call the scripts in the folder above.
+  const where = ['-c', `core.hooksPath=${folder}`];
+  const readable = [basename(folder) === '_' ? dirname(folder) : folder];
   const args = ['0'.repeat(repo.base.length), repo.base, '1'];
   await run(['git', ...where, 'hook', 'run', '--ignore-missing', 'post-checkout', '--', ...args], { readable }).catch(
     (error) => {
