@@ -8,10 +8,15 @@ export const DEPENDENCY_FOLDERS: ReadonlySet<string> = new Set(
   'node_modules .pnpm-store bower_components .venv venv .tox .terraform'.split(' '),
 );
 
+/** What tools fill as they run, also inside a dependency folder. */
+export const CACHE_FOLDERS: ReadonlySet<string> = new Set(
+  '.cache .turbo .parcel-cache .vite .gradle __pycache__ .pytest_cache .mypy_cache .ruff_cache'.split(' '),
+);
+
 /** Dependency, cache and build folders: tools fill them, and can fill them again. */
 export const DISPOSABLE_FOLDERS: ReadonlySet<string> = new Set([
   ...DEPENDENCY_FOLDERS,
-  ...'.cache .turbo .parcel-cache .vite .gradle __pycache__ .pytest_cache .mypy_cache .ruff_cache'.split(' '),
+  ...CACHE_FOLDERS,
   ...'dist build target coverage .next .nuxt .svelte-kit'.split(' '),
 ]);
 

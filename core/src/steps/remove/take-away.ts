@@ -7,10 +7,10 @@ import { movePath, removeFile } from '../../support/files.ts';
 import { listSome } from '../../support/text.ts';
 import type { OpenTask } from '../../task/open-task.ts';
 import type { Rescue } from '../../task/rescue.ts';
-import { changedIn } from '../../worktree/tool-folders.ts';
+import { changedIn, mayHoldHandiwork } from '../../worktree/tool-folders.ts';
 import type { Holdings } from './loss-check.ts';
 
-/** What was kept of one worktree, as people name it. */
+/** What was kept of one worktree and is worth a word, as people name it. */
 export interface Kept {
   rescued: string[];
   dependencies: string[];
@@ -30,11 +30,12 @@ export async function takeAway(task: OpenTask, rescue: Rescue, held: Holdings, i
   for (const folder of toolFolders) {
     const changed = changedIn(repo.path, folder, stamp);
     const isDependencies = DEPENDENCY_FOLDERS.has(basename(folder));
+    if (changed.length > 0 && mayHoldHandiwork(repo.path, folder, stamp))
+      kept[isDependencies ? 'dependencies' : 'rescued'].push(named(folder));
     for (const path of changed) {
       if (isDependencies) movePath(diskPath(repo.path, path), diskPath(join(rescue.dependencies, repo.name), path));
       else rescue.move(repo, path);
     }
-    if (changed.length > 0) kept[isDependencies ? 'dependencies' : 'rescued'].push(named(folder));
     if (isInUse && isDependencies) trash(store, join(repo.path, displayPath(folder)));
   }
 
