@@ -25,7 +25,7 @@ import {
 } from './program.ts';
 import { Progress } from './progress.ts';
 import type { Product } from './session.ts';
-import { err, suggestion, suggestWith } from './style.ts';
+import { err, hintLine, suggestion, suggestWith } from './style.ts';
 
 /** Of what `--json` prints. */
 const OUTPUT_VERSION = 1;
@@ -184,8 +184,6 @@ async function printError({ message, hints, report, output, kind }: RepoyokeErro
   else if (report && kind !== 'usage' && report.repos.length > 0) {
     process.stdout.write((await import('./render.ts')).renderOutcome(report, { failed: true }));
   }
-  const advice = hints.map(
-    (hint) => `${err.dim(/^(repoyoke|git|cd) /.test(hint) ? 'next:' : 'hint:')} ${printable(hint)}\n`,
-  );
+  const advice = hints.map((hint) => `${hintLine(err, hint)}\n`);
   process.stderr.write(`${err.red('error:')} ${printable(message).replaceAll('\n', '\n  ')}\n${advice.join('')}`);
 }

@@ -7,7 +7,8 @@ import { lstatIfPresent } from '../support/files.ts';
 import { foldRenames, shownPath, type ShownChange } from '../support/renames.ts';
 import { table } from '../support/table.ts';
 import { cutShort, plural, printable, printableLine, showCommand } from '../support/text.ts';
-import { nextLine, out, paintState, paragraphs } from './style.ts';
+import { RELEASE } from '../task/lifecycle.ts';
+import { hintLine, nextLine, out, paintState, paragraphs, suggestion } from './style.ts';
 
 const MOST_ROWS = 30;
 const LONGEST_TITLE = 50;
@@ -28,11 +29,9 @@ export function renderOutcome(report: TaskReport, { failed = false } = {}): stri
 }
 
 export function renderDetails(report: TaskReport): string {
-  const { error, guards, findings, task } = report;
-  const settle = findings.length > 0 ? [`repoyoke accept ${task} <finding>`, `repoyoke revert ${task} <finding>`] : [];
+  const { error, guards, findings } = report;
   // The findings have a section of their own.
   const trouble = error && error.kind !== 'blocked' ? error.message : findings.length === 0 && report.why;
-  const next = report.state === 'blocked' ? [...settle, `repoyoke resume ${task}`] : [report.next];
   return paragraphs(
     [headline(report), printableLine(report.title ?? ''), repoTable(report)].filter(Boolean).join('\n'),
     findingList(report),
@@ -54,7 +53,7 @@ export function renderDetails(report: TaskReport): string {
       report.validations.map((run) => [
         run.passed ? out.green('passed') : out.red('failed'),
         run.repo,
-        printableLine(run.command),
+        printableLine(`${run.command}${run.linked ? ' (linked)' : ''}`),
         prettyMs(run.duration_ms),
       ]),
     ),
@@ -73,8 +72,18 @@ export function renderDetails(report: TaskReport): string {
     section('Records', Object.entries(report.records)),
     guards.off.length > 0 && `Switched off: ${guards.off.join(', ')}`,
     trouble && `${out.bold(error ? 'Last error' : 'Why it stopped')}\n${printable(trouble).replaceAll(/^/gm, '  ')}`,
-    next.map(nextLine).filter(Boolean).join('\n'),
+    waysOn(report)
+      .map((hint) => hintLine(out, suggestion(hint)))
+      .join('\n'),
   );
+}
+
+function waysOn({ task, state, findings, error, next }: TaskReport): string[] {
+  if (state !== 'blocked') return next ? [next] : [];
+  // A release cannot be reverted, and has steps of its own.
+  if (error?.reason === RELEASE) return error.hints;
+  const settle = findings.length > 0 ? [`repoyoke accept ${task} <finding>`, `repoyoke revert ${task} <finding>`] : [];
+  return [...settle, `repoyoke resume ${task}`];
 }
 
 export function renderList(reports: TaskReport[], { changes }: { changes: boolean }): string {

@@ -1,5 +1,5 @@
 import picocolors from 'picocolors';
-import { showCommand } from '../support/text.ts';
+import { printable, showCommand } from '../support/text.ts';
 
 export type Colors = ReturnType<typeof picocolors.createColors>;
 
@@ -34,6 +34,11 @@ export function suggestWith(flags: string[]): void {
 
 export function suggestion(text: string): string {
   return text.replace(/^repoyoke(?= )/, () => showCommand(['repoyoke', ...locatingFlags]));
+}
+
+/** An error's hint is a command or a sentence. */
+export function hintLine(colors: Colors, hint: string): string {
+  return `${colors.dim(/^(repoyoke|git|cd) /.test(hint) ? 'next:' : 'hint:')} ${printable(hint)}`;
 }
 
 export function nextLine(command: string | null): string | null {

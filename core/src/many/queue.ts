@@ -1,9 +1,8 @@
 import type { LandingPlan } from '../contract/project.ts';
 import { asRepoyokeError } from '../errors.ts';
 import { leaveRoom } from '../room/room.ts';
-import { RELEASE } from '../steps/check/release.ts';
 import { landTogether } from '../steps/land/land-together.ts';
-import { VALIDATIONS } from '../task/lifecycle.ts';
+import { RELEASE, VALIDATIONS } from '../task/lifecycle.ts';
 import type { LandingQueue, OpenTask } from '../task/open-task.ts';
 
 interface Waiter {

@@ -8,6 +8,8 @@ import { firstLine } from '../support/text.ts';
 
 /** Stands where a guard's name would, in the finding for a failed validation. */
 export const VALIDATIONS = 'validations';
+/** The same, in the finding for a library that must be published first. */
+export const RELEASE = 'release';
 
 function move(record: TaskRecord, change: Partial<Lifecycle>): void {
   Object.assign(record, change);
@@ -141,11 +143,13 @@ export function whyStopped(record: TaskRecord, state: State): string | null {
   return record.step === 'merge' ? 'It is committed, and waits to be merged.' : null;
 }
 
-export function nextCommand({ id, step, setback, error, findings }: TaskRecord, state: State): string | null {
+export function nextCommand(record: TaskRecord, state: State): string | null {
+  const { id, step, setback, error, findings, objections } = record;
   if (state === 'running') return `repoyoke logs ${id} --follow`;
   if (step === null) return null;
   if (state === 'released') return `repoyoke remove ${id} --force`;
-  if (state === 'blocked' && findings.length > 0) return `repoyoke status ${id}`;
+  const needsPerson = findings.length > 0 || objections.some(({ guard }) => guard === RELEASE);
+  if (state === 'blocked' && needsPerson) return `repoyoke status ${id}`;
   if (state === 'conflict' && setback?.reason === 'landing') return `repoyoke sync ${id}`;
   if (setback?.reason === 'no-changes') return `repoyoke resume ${id} --prompt <text>`;
   if (setback?.reason === 'message') return `repoyoke resume ${id} -m <message>`;

@@ -2,11 +2,9 @@ import { hash } from 'node:crypto';
 import type { Finding } from '../../contract/task.ts';
 import { RepoyokeError } from '../../errors.ts';
 import { listSome, showCommand } from '../../support/text.ts';
+import { RELEASE } from '../../task/lifecycle.ts';
 import type { OpenTask } from '../../task/open-task.ts';
 import { stillOpen } from './guards.ts';
-
-/** Stands where a guard's name would, in the finding for a library that must be published first. */
-export const RELEASE = 'release';
 
 /** A consumer that works only with the task's library would break its integration branch until that is published. */
 export function throwIfReleaseIsDue(task: OpenTask, trees: string): void {
