@@ -1,5 +1,9 @@
+import { unlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
 import { fixture } from '../support/fixture.js';
+import { read } from '../support/state.js';
 
 const json = JSON.stringify;
 
@@ -74,4 +78,18 @@ test('a path to a declared repo is a link, and one to any other place is named',
     'app:package.json takes lost from ../elsewhere, which leads to no repo of this task.',
     'app:go.mod takes example.invalid/far from ../../far, which leads to no repo of this task.',
   ]);
+});
+
+test("an agent run finds the task's library again after an install has replaced the link", async () => {
+  const app = { 'package.json': json({ dependencies: { kit: '^1' } }), '.gitignore': 'node_modules\n' };
+  const lib = { 'package.json': json({ name: 'kit', version: '1.0.0' }), 'index.js': "the task's" };
+  const { w } = await linksOf({ lib, app });
+  const modules = join(w.worktree('T-1', 'app'), 'node_modules');
+  unlinkSync(join(modules, 'kit'));
+  writeFiles(modules, { 'kit/index.js': 'published' });
+
+  const project = await w.open({ agent: 'cp ../app/node_modules/kit/index.js seen' });
+  await project.agent('T-1', { provider: 'command', prompt: 'Go' });
+
+  expect(read(w.worktree('T-1', 'project'), 'seen')).toBe("the task's");
 });

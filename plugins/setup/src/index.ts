@@ -41,6 +41,10 @@ export default definePlugin<Options>({
     hooks.refreshWorktree.tapPromise('setup', async (request) =>
       (await import('./taps.ts')).refreshWorktree(request, context),
     );
+    hooks.buildProviderArgs.tapPromise('setup', async (launch, { task }) => {
+      if (task.repos.length > 1) await (await import('./links/restore.ts')).restoreLinks(task, context);
+      return launch;
+    });
     hooks.planRoom.tapPromise('setup', async (request) => (await import('./changes.ts')).planRoom(request));
     hooks.setupRoom.tapPromise('setup', async (request) => (await import('./taps.ts')).setUpRoom(request, context));
     hooks.beforeRemove.tapPromise('setup', async (request) => {

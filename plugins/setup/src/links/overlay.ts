@@ -16,7 +16,10 @@ type Entry = [path: string, content: { link: string } | { text: string }];
 const PNP_MAP = '.pnp.cjs';
 
 /** Gives the paths that it has covered. */
-export async function layLibraries({ root, checkout }: Job, edges: Edge[]): Promise<string[]> {
+export async function layLibraries(
+  { root, checkout }: Pick<Job, 'root' | 'checkout'>,
+  edges: Edge[],
+): Promise<string[]> {
   const of = (ecosystem: string): Edge[] => edges.filter(({ need }) => need.ecosystem === ecosystem);
   const entries = new Map(inVirtualEnvironment(root, of('python')));
   if (!existsInside(root, PNP_MAP)) for (const entry of of('node').flatMap(inNodeModules)) entries.set(...entry);
