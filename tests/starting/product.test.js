@@ -17,7 +17,9 @@ test("a command in a product's checkout names its project, and once that has bee
 
   await (await w.open()).prepare('T-1');
   w.git('app1', 'worktree', 'add', '--quiet', w.repo('far', 'away'));
-  const project = await w.open({ ...inProduct, cwd: w.repo('far', 'away') });
+  const events = [];
+  const project = await w.open({ ...inProduct, cwd: w.repo('far', 'away'), onProgress: (event) => events.push(event) });
+  expect(events).toEqual([{ type: 'note', text: expect.stringContaining(w.project) }]);
   expect(await failure(project.run('T-1', { provider: 'command', prompt: 'Go' }))).toMatchObject({ exitCode: 5 });
 
   w.configure({ repos: [] });

@@ -89,7 +89,7 @@ async function projectOfProduct(search: Search, top: string): Promise<Place | un
   const files = knownProjects(repository).filter((file) => existsSync(file));
   const used = await listing(files.map((file) => findPlace(search, undefined, file)));
   if (used.length === 1) {
-    search.emit({ type: 'warning', text: `${top} is a product of ${used[0]!.top}, which this command works on.` });
+    search.emit({ type: 'note', text: `${top} is a product of ${used[0]!.top}, which this command works on.` });
     return used[0];
   }
   const nearby = used.length > 0 ? [] : await checkoutsAround(top);
