@@ -57,12 +57,19 @@ test('a change that needs a release lands its library first, and the rest once t
   const { w, project, running } = await change(USE_NEW);
   expect(await failure(running)).toMatchObject({
     exitCode: 3,
-    report: { state: 'blocked', findings: [{ id: 'app:release' }] },
+    report: { state: 'blocked', findings: [{ id: 'app:release' }], next: 'repoyoke status T-1' },
   });
+  const { stdout } = await w.cli(['status', 'T-1']);
+  expect(stdout).toMatch(/\(linked\)[^]*next: repoyoke merge T-1 --repos lib/);
+  expect(stdout).not.toContain('revert');
 
   expect(await project.merge('T-1', { repos: ['lib'] })).toMatchObject({ state: 'ready', step: 'check' });
   expect([w.git('lib', 'show', 'main:api'), w.git('app', 'show', 'main:uses')]).toEqual(['old\nnew', 'old']);
-  expect(await failure(project.resume('T-1'))).toMatchObject({ reason: 'release' });
+  expect(await failure(project.resume('T-1'))).toMatchObject({
+    reason: 'release',
+    message: expect.stringContaining('version of lib, which'),
+    hints: expect.not.arrayContaining([expect.stringContaining('repoyoke merge')]),
+  });
 
   writeFiles(w.home, { published: 'old\nnew\n' });
   expect(await project.resume('T-1')).toMatchObject({ state: 'done', releases: [] });
