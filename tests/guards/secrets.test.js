@@ -67,6 +67,24 @@ test('secrets of the environment and of included files block in any repo and fil
   expect(idsOf(await outcome(project.check('T')))).toEqual([]);
 });
 
+test('a secret that is reverted still blocks while an unpushed commit holds it', async () => {
+  const ws = pair();
+  const project = await ws.open();
+  await project.prepare('T');
+  const tree = ws.worktree('T', 'app1');
+  ws.commit(tree, { 'a.js': GITHUB });
+  ws.commit(tree, { 'b.js': 'work\n' });
+  expect(idsOf(await outcome(project.check('T')))).toEqual(['app1:a.js']);
+  await project.revert('T', ['app1:a.js']);
+
+  const { findings } = await outcome(project.commit('T'));
+  expect(findings).toMatchObject([{ id: 'app1:commits', message: expect.stringContaining('line 1 in a.js') }]);
+  ws.git(tree, 'reset', '--quiet', /git reset (\w+)/.exec(findings[0].message)[1]);
+  await project.resume('T');
+  expect(ws.git('app1', 'log', '--patch', 'main')).not.toContain(GITHUB);
+  expect(ws.git('app1', 'show', 'main:b.js')).toBe('work');
+});
+
 test('a secret in the prompt or the message reaches the agent, and no commit', async () => {
   const ws = fixture({ products: [], config: { records: 'tasks' } });
   const [named, ofMessage] = [random(14, 'named'), random(14, 'message')];

@@ -9,6 +9,8 @@ const LARGEST_READ = 8 * 1024 * 1024;
 const TEXTS_AT_ONCE = 200;
 const BINARIES_AT_ONCE = 8;
 
+export type FileVersion = Pick<CountedChange, 'rawPath' | 'after' | 'added'>;
+
 /** One command checks the same blobs several times. */
 const searched = new WeakMap<TaskRepo, Map<string, Suspect[]>>();
 
@@ -29,22 +31,22 @@ export async function check({ task, repo, from, changes, report }: CheckRequest)
   }
 }
 
-function keyOf({ rawPath, after }: CountedChange): string {
+function keyOf({ rawPath, after }: FileVersion): string {
   return `${after!.id} ${rawPath}`;
 }
 
-async function* searchAll(
+export async function* searchAll(
   git: Git,
-  changes: CountedChange[],
+  changes: FileVersion[],
   known: Suspect[],
-): AsyncGenerator<[CountedChange, Suspect[]]> {
+): AsyncGenerator<[FileVersion, Suspect[]]> {
   const texts = changes.filter(({ added }) => added !== null);
   const others = changes.filter(({ added }) => added === null);
   const sizes = await blobSizes(
     git,
     others.map(({ after }) => after!.id),
   );
-  const isLarge = ({ after }: CountedChange): boolean => sizes.get(after!.id)! > LARGEST_READ;
+  const isLarge = ({ after }: FileVersion): boolean => sizes.get(after!.id)! > LARGEST_READ;
   for (const change of others.filter(isLarge)) yield [change, await heldBy(git, change.after!.id, known)];
 
   const binaries = others.filter((change) => !isLarge(change));
@@ -62,7 +64,7 @@ async function* searchAll(
 }
 
 /** Those of the suspects that a commit or a blob holds. They go on stdin, since other users can see arguments. */
-async function heldBy(git: Git, object: string, suspects: Suspect[]): Promise<Suspect[]> {
+export async function heldBy(git: Git, object: string, suspects: Suspect[]): Promise<Suspect[]> {
   if (suspects.length === 0) return [];
   const input = [...new Set(suspects.map(({ value }) => `${value}\n`))].join('');
   const args = ['grep', '--fixed-strings', '--only-matching', '--text', '-h', '--no-color', '-f', '-', object, '--'];
