@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
 import { fixture } from '../support/fixture.js';
-import { expectNothingLeft, read, REPOS } from '../support/state.js';
+import { expectNothingLeft, filesUnder, read, REPOS } from '../support/state.js';
 import { loadWorkspace } from './archive.js';
 
 // What the first release stored. Every later release opens it, and takes it to its end.
@@ -50,6 +52,18 @@ test('a committed task lands', async () => {
   expect(await w.json(['status', 'T-1'])).toMatchObject({ state: 'ready', step: 'merge' });
   await expectResumeLandsAll(w);
   expectNothingLeft(w);
+});
+
+test('with no note of what its set-up made, all that is ignored in a task is kept', async () => {
+  const w = stored('committed');
+  const mine = ['.env', 'build/deploy.sh', 'src/dist/notes', 'node_modules/patched/index.js'];
+  writeFiles(w.repo('app1'), { '.git/info/exclude': '.env\nbuild\ndist\nnode_modules\n' });
+  writeFiles(w.worktree('T-1', 'app1'), Object.fromEntries(mine.map((path) => [path, path])));
+
+  await expectResumeLandsAll(w);
+
+  const kept = ['rescued', 'set-aside'].flatMap((name) => Object.values(filesUnder(join(w.base, '.repoyoke', name))));
+  expect(kept).toEqual(expect.arrayContaining(mine));
 });
 
 test('a task that a file blocks stays blocked, and lands once the file is reverted', async () => {
