@@ -170,3 +170,14 @@ test('a new task takes up the branch that a finished one kept, with what others 
   w.git('project', 'push', '--quiet', 'origin', 'feat/T-1:main');
   expect((await project.prune()).deleted).toEqual([{ repo: 'project', branch: 'feat/T-1' }]);
 });
+
+test("catching up with the upstream leaves what is staged in the user's checkout", async () => {
+  const w = single({ start_from: 'upstream' });
+  withOrigin(w, 'project')({ 'README.md': 'theirs\n' });
+  writeFiles(w.project, { 'README.md': 'only staged\n' });
+  w.git('project', 'add', 'README.md');
+  writeFiles(w.project, { 'README.md': 'theirs\n' });
+
+  expect((await failure((await w.open()).prepare('T-1'))).message).toContain('in the way: README.md');
+  expect(w.git('project', 'show', ':README.md')).toBe('only staged');
+});

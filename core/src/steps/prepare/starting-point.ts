@@ -1,12 +1,15 @@
 import { messageOf, RepoyokeError } from '../../errors.ts';
 import { fastForward } from '../../git/fast-forward.ts';
 import { operationOnBranch } from '../../git/git-folders.ts';
+import { displayPath } from '../../git/paths.ts';
 import { branchRef, contains, readRef, updateRefs, type Tip } from '../../git/refs.ts';
+import { diffTrees } from '../../git/trees.ts';
 import { listCheckouts, withWorktreeList } from '../../git/worktrees.ts';
 import type { Runtime } from '../../runtime.ts';
-import { plural, showCommand } from '../../support/text.ts';
+import { listSome, plural, showCommand } from '../../support/text.ts';
 import type { InspectedRepo } from '../../worktree/source-repo.ts';
 import { fetchUpstream, followsUpstream, nameOf } from '../../worktree/upstream.ts';
+import { findObstacles } from '../land/obstacles.ts';
 
 /** The commit of the integration branch that a task would start from now. */
 export async function currentBase(repo: InspectedRepo, warn: (text: string) => void): Promise<Tip> {
@@ -66,8 +69,11 @@ export function bringForward(runtime: Runtime, repo: InspectedRepo, branch: stri
       const operation = operationOnBranch(repo.commonDir, branch);
       if (operation) throw new Error(`A ${operation} of it is under way.`);
       if (!(await contains(git, commit, from))) throw new Error('It has been rewritten.');
-      if (checkout) await fastForward(runtime.git(checkout.path), branch, commit);
-      else await updateRefs(git, [`update ${ref} ${commit} ${from}`], 'repoyoke: fast-forward');
+      if (!checkout) return await updateRefs(git, [`update ${ref} ${commit} ${from}`], 'repoyoke: fast-forward');
+      const there = runtime.git(checkout.path);
+      const files = await findObstacles(there, checkout.path, await diffTrees(git, checkout.commit, commit));
+      if (files.length > 0) throw new Error(`Uncommitted files are in the way: ${listSome(files.map(displayPath))}.`);
+      await fastForward(there, branch, commit);
     } catch (cause) {
       throw new RepoyokeError(
         'refused',
