@@ -12,7 +12,7 @@ import { listSome } from '../../support/text.ts';
 import { readIntegrationTip } from '../../worktree/base.ts';
 import type { OpenTask } from '../../task/open-task.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
-import { findObstacles, readOnlyFolders } from './obstacles.ts';
+import { findObstacles, readOnlyFolders } from '../../git/obstacles.ts';
 
 /** The branch that a repo's work goes to, as it stands now. */
 export interface Destination {

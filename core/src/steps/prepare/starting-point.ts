@@ -1,6 +1,7 @@
 import { messageOf, RepoyokeError } from '../../errors.ts';
 import { fastForward } from '../../git/fast-forward.ts';
 import { operationOnBranch } from '../../git/git-folders.ts';
+import { findObstacles } from '../../git/obstacles.ts';
 import { displayPath } from '../../git/paths.ts';
 import { branchRef, contains, readRef, updateRefs, type Tip } from '../../git/refs.ts';
 import { diffTrees } from '../../git/trees.ts';
@@ -9,7 +10,6 @@ import type { Runtime } from '../../runtime.ts';
 import { listSome, plural, showCommand } from '../../support/text.ts';
 import type { InspectedRepo } from '../../worktree/source-repo.ts';
 import { fetchUpstream, followsUpstream, nameOf } from '../../worktree/upstream.ts';
-import { findObstacles } from '../land/obstacles.ts';
 
 /** The commit of the integration branch that a task would start from now. */
 export async function currentBase(repo: InspectedRepo, warn: (text: string) => void): Promise<Tip> {

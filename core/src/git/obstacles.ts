@@ -1,9 +1,9 @@
 import { accessSync, constants, readdirSync } from 'node:fs';
-import type { Git, RawPath, TreeChange, TreeEntry } from '../../contract/git.ts';
-import { diskPath, displayPath, foldCase, isSameFile, parentsOf } from '../../git/paths.ts';
-import { sameEntry, SUBMODULE_MODE } from '../../git/trees.ts';
-import { lstatIfPresent } from '../../support/files.ts';
-import { alreadyOnDisk } from '../../git/fast-forward.ts';
+import type { Git, RawPath, TreeChange, TreeEntry } from '../contract/git.ts';
+import { diskPath, displayPath, foldCase, isSameFile, parentsOf } from './paths.ts';
+import { sameEntry, SUBMODULE_MODE } from './trees.ts';
+import { lstatIfPresent } from '../support/files.ts';
+import { alreadyOnDisk } from './fast-forward.ts';
 
 interface IndexState extends TreeEntry {
   /** Edited, deleted or in conflict. */
