@@ -17,13 +17,13 @@ test('init offers the sibling repos', async () => {
 });
 
 test('a run shows its running step live, and leaves only finished lines', async () => {
-  const run = `until test -e "$HOME/go"; do sleep 0.05; done; ${EDIT_ALL}`;
+  const run = `until test -e go; do sleep 0.05; done; ${EDIT_ALL}`;
   const w = fixture({ config: { provider: 'command', plugins: { command: { run } } } });
   const { type, shows, screen } = terminal(w, BASH);
 
   type('repoyoke run T-1 --prompt Go\n');
   await shows(/[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] agent/);
-  writeFiles(w.home, { go: '' });
+  writeFiles(w.worktree('T-1', 'project'), { go: '' });
   await shows(/result: /);
 
   expect(screen()).toMatch(/✓ setup .*\n✓ agent .*\n✓ check/);
