@@ -228,6 +228,18 @@ test('nor does one that a person initialised later, but an edit in it does', asy
   expect((await project.remove('T-1')).state).toBe('done');
 });
 
+test('a commit that only a tag in a submodule holds blocks', async () => {
+  const { w, project, tree, git } = await prepared({ before: addSubmodule });
+  git(...INIT_SUBMODULES);
+  const lib = join(tree, 'lib');
+  w.git(lib, 'checkout', '--detach');
+  w.commit(lib, { mine: 'x' });
+  w.git(lib, 'tag', 'experiment');
+  w.git(lib, 'checkout', 'HEAD~');
+
+  expect((await failure(project.remove('T-1'))).message).toMatch(/commits.*submodule|submodule.*commits/is);
+});
+
 test('a commit that was reset away outlasts the worktree and a gc', async () => {
   const { w, project, tree, git } = await prepared();
   const stray = w.commit(tree, { new: 'x' });

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { RawPath } from '../contract/git.ts';
+import type { Git, RawPath } from '../contract/git.ts';
+import { readReflog } from '../git/git-folders.ts';
 import { diskPath, displayPath } from '../git/paths.ts';
 import { dirtyFilesOfSubmodule } from '../git/submodules.ts';
 import type { Runtime } from '../runtime.ts';
@@ -14,12 +15,19 @@ export async function submodulesWithOwnCommits(repo: Worktree, name = ''): Promi
   const below = isRepository ? ['modules'] : listFolder(gitDir);
   const nested = (await Promise.all(below.map((inner) => submodulesWithOwnCommits(repo, join(name, inner))))).flat();
   if (!isRepository) return nested;
+  return (await hasOwnCommits(repo.sourceGit, gitDir)) ? [name, ...nested] : nested;
+}
+
+/** A tag may have come with the clone, so it vouches for a commit unless that was made here. */
+async function hasOwnCommits(git: Git, gitDir: string): Promise<boolean> {
   // Its own work tree may be gone.
   const env = { GIT_DIR: gitDir, GIT_WORK_TREE: gitDir };
-  const own = await repo.sourceGit.text(['rev-list', '--max-count=1', '--all', '--not', '--remotes', '--tags'], {
-    env,
-  });
-  return own ? [name, ...nested] : nested;
+  const unpushed = (...others: string[]): Promise<string> =>
+    git.text(['rev-list', '--all', '--not', '--remotes', ...others], { env });
+  const commits = await unpushed();
+  if (!commits) return false;
+  const made = (await readReflog(git, gitDir, 'HEAD')).filter(({ message }) => !/^(clone|checkout):/.test(message));
+  return made.some(({ commit }) => commits.includes(commit)) || (await unpushed('--tags')) !== '';
 }
 
 /** Initialised in the usual way, and with no change that its own git can see. */
