@@ -16,18 +16,17 @@ export const SIZES = {
   pnpm: { label: 'A pnpm workspace with husky and a build', files: 2000, project: pnpmWorkspace },
   uv: { label: 'uv, 2,000 installed files', files: 2000, project: uvProject },
 };
-const JOBS = { first: 'first `prepare`', later: 'later `prepare`', run: 'whole `run`' };
+const JOBS = { prepare: '`prepare`', run: 'A whole `run`' };
 
 export async function compare(sizes, rounds) {
   const scratch = mkdtempSync(join(tmpdir(), 'repoyoke-bench-'));
-  const rows = [];
+  const races = [];
   try {
     const program = downloadPeer(scratch);
     for (const { label, files, project } of sizes) {
       const workspace = createRepos([files, files, files], project?.(mkdtempSync(join(scratch, 'project-'))));
       try {
-        const samples = await race(workspace, program, rounds, label);
-        for (const [job, name] of Object.entries(JOBS)) rows.push([`${label}: ${name}`, ...cells(samples, job)]);
+        races.push({ label, samples: await race(workspace, program, rounds, label) });
       } finally {
         workspace.dispose();
       }
@@ -35,10 +34,13 @@ export async function compare(sizes, rounds) {
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
-  return markdownTable(
-    ['Three repos, each with', 'Script', PEER.name, 'repoyoke', 'Times as fast as the peer', 'Peak memory'],
-    rows,
-  );
+  const columns = ['Script', PEER.name, 'repoyoke, first', 'repoyoke, later', 'Peer over later', 'Peak memory'];
+  const tableOf = ([job, title]) =>
+    markdownTable(
+      [title, ...columns],
+      races.map(({ label, samples }) => [label, ...cells(samples.filter((sample) => sample.job === job))]),
+    );
+  return Object.entries(JOBS).map(tableOf).join('\n\n');
 }
 
 /** All take turns on the same repos, and each round another goes first. */
@@ -52,32 +54,32 @@ async function race(workspace, program, rounds, label) {
   for (let round = 0; round < rounds; round++) {
     console.error(`${label}: round ${round + 1} of ${rounds}`);
     for (const [name, contender] of field.map((_, at) => field[(at + round) % field.length])) {
-      await contender.forget?.();
-      // A baseline keeps nothing between tasks, so its later prepare is its first.
-      for (const job of contender.forget ? ['first', 'later', 'run'] : ['first', 'run']) {
-        const task = `${name}-${job}-${round}`;
-        workspace.moveBranches();
-        samples.push({ name, job, ...(await (job === 'run' ? contender.run(task) : contender.prepare(task))) });
-        if (job !== 'run') await contender.remove(task);
-        else for (const repo of workspace.names) workspace.git(repo, 'cat-file', '-e', `main:src/m0/p1/${task}.ts`);
+      for (const job of Object.keys(JOBS)) {
+        await contender.forget?.();
+        // A baseline keeps nothing between tasks, so its later ones are like its first.
+        for (const column of contender.forget ? ['first', 'later'] : [name]) {
+          const task = `${column}-${job}-${round}`;
+          workspace.moveBranches();
+          samples.push({ column, job, ...(await contender[job](task)) });
+          if (job === 'prepare') await contender.remove(task);
+          else for (const repo of workspace.names) workspace.git(repo, 'cat-file', '-e', `main:src/m0/p1/${task}.ts`);
+        }
       }
     }
   }
   return samples;
 }
 
-function cells(samples, job) {
-  const values = (name, field = 'ms') => {
-    const wanted = job === 'later' && name !== 'repoyoke' ? 'first' : job;
-    return samples.filter((sample) => sample.name === name && sample.job === wanted).map((sample) => sample[field]);
-  };
-  const [script, peer, ours] = ['script', 'peer', 'repoyoke'].map((name) => median(values(name)));
-  const peak = `${Math.max(...values('repoyoke', 'megabytes')).toFixed(0)} MB`;
+function cells(samples) {
+  const [script, peer, first, later] = ['script', 'peer', 'first', 'later'].map((column) =>
+    median(samples.filter((sample) => sample.column === column).map(({ ms }) => ms)),
+  );
   return [
     duration(script),
     peer ? duration(peer) : 'not run',
-    duration(ours),
-    peer ? (peer / ours).toFixed(1) : '',
-    peak,
+    duration(first),
+    duration(later),
+    peer ? (peer / later).toFixed(1) : '',
+    `${Math.max(...samples.map(({ megabytes }) => megabytes || 0)).toFixed(0)} MB`,
   ];
 }
