@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { writeFiles } from 'repoyoke/testing';
 import { expect, test } from 'vitest';
 import { fixture } from '../support/fixture.js';
@@ -13,7 +14,8 @@ test('a removal keeps caches and installs without a word, and names what may be 
     await project.prepare(id);
     writeFiles(w.worktree(id, 'project'), Object.fromEntries(paths.map((path) => [path, id])));
     await project.remove(id);
-    expect(Object.values(filesUnder(w.base)).filter((text) => text === id)).toHaveLength(paths.length);
+    const kept = ['rescued', 'set-aside'].flatMap((name) => Object.values(filesUnder(join(w.base, '.repoyoke', name))));
+    expect(kept.filter((text) => text === id)).toHaveLength(paths.length);
     return notes.splice(0);
   }
 
