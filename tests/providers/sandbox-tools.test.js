@@ -36,6 +36,13 @@ git config core.editor mine; git config --global core.editor mine`;
   expect(w.git('project', 'config', '--list')).not.toContain('mine');
 });
 
+test("a partial clone's fetch is served though its request arrives in two parts", async () => {
+  const request = String.raw`printf 0017; sleep 0.3; printf 'git-upload-pack /0\000'; sleep 1; printf 0000`;
+  const script = `(${request}) | socat -t 30 - TCP:127.0.0.1:11998 | grep -ac refs/heads/main > refs.txt`;
+
+  expectSuccess(await boxed().run('T-1', script));
+});
+
 test('PATH leads to whole toolchains, and no longer into the checkout', async () => {
   const w = boxed({ files: { project: { '.gitignore': '.venv' } } });
   writeFiles(w.root, {

@@ -14,6 +14,8 @@ const PROMISOR = /^(remote\..*\.(promisor|partialclonefilter)|extensions\.partia
 /** The first packet of git's own protocol. */
 const REQUEST = /^[\da-f]{4}git-upload-pack \/(\d+)\0/;
 
+const LENGTH_DIGITS = 4;
+
 const SETTINGS = [
   'uploadpack.allowFilter=true',
   'uploadpack.allowAnySHA1InWant=true',
@@ -51,6 +53,13 @@ export function serveObjects(task: Task): Service {
     git.stdout.pipe(socket).pipe(git.stdin.on('error', () => {}));
     socket.on('close', () => git.kill());
   }
-  // The client sends nothing more until it has an answer.
-  return (socket) => void socket.once('data', (request) => serve(socket, request.toString()));
+  // Git writes a packet's length and its text apart, and then sends nothing more until it has an answer.
+  return (socket) => {
+    let request = '';
+    socket.on('data', function collect(chunk: Buffer) {
+      request += chunk.toString('latin1');
+      if (request.length < LENGTH_DIGITS || request.length < parseInt(request.slice(0, LENGTH_DIGITS), 16)) return;
+      serve(socket.off('data', collect), request);
+    });
+  };
 }
